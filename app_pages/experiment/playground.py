@@ -60,7 +60,7 @@ if clicked:
 # Answers are shown only beside the prompt and model that gave them.
 answered_by, answered, answers = st.session_state.get("answered", (None, None, []))
 prompts = prompt.by_shots()
-for number, (column, (title, fitted)) in enumerate(zip(st.columns(3), prompts.items(), strict=False)):
+for number, (column, (title, (_, text))) in enumerate(zip(st.columns(3), prompts.items(), strict=False)):
     with column, st.container(border=True, key=f"shots-{number}", height="stretch"):
         st.subheader(title, anchor=False)
         if (answered_by, answered) == (model, prompt):
@@ -69,7 +69,7 @@ for number, (column, (title, fitted)) in enumerate(zip(st.columns(3), prompts.it
             for label, probability in answers[number].probabilities.items():
                 st.progress(min(probability, 1.0), f"{escape_markdown(label)}: {probability:.0%}")
         st.caption("The exact prompt")
-        st.code(fitted.text, language=None, wrap_lines=True)
+        st.code(text, language=None, wrap_lines=True)
 st.caption(
     "These models are small and English-centred, so expect mistakes. Label probabilities are scaled to sum to 100%."
 )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nshot.errors import NshotError
-from nshot.methods.prompting import Fitted, Prompter
+from nshot.methods.prompting import Prompter
 from nshot.tasks import Example
 from nshot.tasks.prompts import Prompt
 
@@ -35,19 +35,18 @@ class LivePrompt:
     query: Example
     labels: tuple[str, ...]
 
-    def by_shots(self) -> dict[str, Fitted]:
+    def by_shots(self) -> dict[str, tuple[int, str]]:
         """The exact prompts, under their names."""
         shown = [self.prompt.demonstration(example, self.labels) for example in self.support]
         counts = {"Zero-shot": 0, "One-shot": 1, f"Few-shot ({len(shown)})": max(2, len(shown))}
-        return {
-            name: Fitted(self.prompt.render(shown[:n], self.query), n) for name, n in counts.items() if n <= len(shown)
-        }
+        return {name: (n, self.prompt.render(shown[:n], self.query)) for name, n in counts.items() if n <= len(shown)}
 
     def answers(self, model: "LanguageModel") -> list[Answer]:
-        prompter, prompts = Prompter(model, self.prompt, self.labels), list(self.by_shots().values())
+        prompter = Prompter(model, self.prompt, self.labels)
+        prompts = [prompter.whole(self.support[:n], [self.query])[0] for n, _ in self.by_shots().values()]
         if not self.labels:
             return [Answer(text, {}) for text in prompter.complete(prompts)]
-        scores, _ = prompter.classify(prompts, [self.query] * len(prompts))
+        scores = prompter.classify(prompts)
         return [
             Answer(self.labels[row.argmax()], dict(zip(self.labels, np.exp(row).tolist(), strict=True)))
             for row in scores

@@ -65,7 +65,8 @@ class InContext(Method):
         self._translates = self.task.kind == "translation"
         self._reversed = self.settings.direction == "from-english"
         require(self._translates or not self._reversed, "direction applies to translation only.")
-        self._too_long: list[Job] = []
+        self._fewer: dict[int, int] = {}
+        """For each count of shots that is too long for some seed, the most that fit."""
         for language in self.settings.by_language:
             self.task.check_language(language)
 
@@ -91,6 +92,7 @@ class InContext(Method):
         chat = given.pop("chat")
         prompt, overrides = self._changed_prompt(given)
         if chat:  # an answer follows the assistant's header directly
+            require(not given.get("delimiter"), "With `chat`, nothing stands before an answer. Leave `delimiter` out.")
             prompt = prompt.model_copy(update={"chat": True, "delimiter": ""})
         if self._translates:
             source, target = ("en", language) if self._reversed else (language, "en")
@@ -118,12 +120,17 @@ class InContext(Method):
         return prompter.holds(support, queries)
 
     def prepare(self, jobs: Sequence[Job]) -> None:
-        self._too_long = [job for job in jobs if job.support and not self.holds(job)]
+        self._fewer = {}
+        for job in jobs:
+            if job.support and not self.holds(job):
+                self._fewer[job.spec.shots] = min(
+                    self._most_shots(job), self._fewer.get(job.spec.shots, job.spec.shots)
+                )
 
     def evaluate(self, job: Job) -> Evaluation:
         # All the seeds are skipped together, or the mean would be over the draws with short demonstrations.
-        if overflowing := [other for other in self._too_long if other.spec.shots == job.spec.shots]:
-            window, most = self._language_model.window, min(map(self._most_shots, overflowing))
+        if (most := self._fewer.get(job.spec.shots)) is not None:
+            window = self._language_model.window
             raise Skipped(f"The support set does not fit the {window:,}-token window. The most shots that fit: {most}.")
         prompter, support, queries = self._posed(job)
         if self._translates:
@@ -132,7 +139,7 @@ class InContext(Method):
         else:
             blanks = content_free_queries(queries[0]) if self.task.kind == "classification" else []
             prompts = prompter.fit(support, [*queries, *blanks])
-            evaluation = self._classify(prompter, prompts, queries, blanks)
+            evaluation = self._classify(prompter, prompts, queries)
 
         for outcome, prompt in zip(evaluation.outcomes, prompts, strict=False):
             if prompt.demonstrations < len(support):
@@ -164,12 +171,10 @@ class InContext(Method):
             prompt = prompt.model_copy(update={"max_tokens": max(prompt.max_tokens or 0, longest * 5 // 4)})
         return Prompter(model, prompt, job.labels), self._directed(job.support), queries
 
-    def _classify(
-        self, prompter: Prompter, prompts: list[Fitted], queries: list[Example], blanks: list[Example]
-    ) -> Evaluation:
-        scores, split_apart = prompter.classify(prompts, [*queries, *blanks])
-        rows = scores.tolist()
-        joins = int(split_apart[: len(queries)].sum())
+    def _classify(self, prompter: Prompter, prompts: list[Fitted], queries: list[Example]) -> Evaluation:
+        """The content-free prompts follow the queries' own."""
+        rows = prompter.classify(prompts).tolist()
+        joins = sum(any(request.split_apart for request in prompt.requests) for prompt in prompts[: len(queries)])
         return Evaluation(
             outcomes=[outcomes.label(q.label, prompter.labels, row) for q, row in zip(queries, rows, strict=False)],
             content_free=rows[len(queries) :] or None,

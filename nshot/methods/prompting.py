@@ -13,6 +13,7 @@ from nshot.tasks import Example
 from nshot.tasks.prompts import Prompt
 
 if TYPE_CHECKING:
+    from nshot.models.engine import Request
     from nshot.models.language_model import LanguageModel
 
 CONTENT_FREE = ("N/A", "", "[MASK]")
@@ -23,6 +24,10 @@ CONTENT_FREE = ("N/A", "", "[MASK]")
 class Fitted:
     text: str
     demonstrations: int
+    requests: Sequence["Request"]
+    """One for each label."""
+    overflow: int
+    """By how many tokens the prompt and its longest answer exceed the window."""
 
 
 @dataclass(frozen=True)
@@ -38,53 +43,51 @@ class Prompter:
         shown = [self.prompt.demonstration(example, self.labels) for example in support]
         return [self.prompt.render(shown, query) for query in queries]
 
-    def overflow(self, support: Sequence[Example], queries: Sequence[Example]) -> np.ndarray:
-        """By how many tokens each query's prompt and longest answer exceed the window."""
-        texts = self.render(support, queries)
-        if not self.labels:
-            lengths = np.array([len(ids) for ids in self.model.encode(texts)]) + (self.prompt.max_tokens or 0)
-        else:
-            requests = self.model.requests(self._pairs(texts, queries))
-            lengths = np.array([len(request.tokens) for request in requests]).reshape(len(queries), -1).max(1)
-        return np.asarray(lengths - 1 - self.model.window)  # the last token is predicted, but never read
-
     def holds(self, support: Sequence[Example], queries: Sequence[Example]) -> bool:
         """Whether the query of median length fits behind the whole support set."""
-        typical = queries[np.argsort(self.overflow([], queries), kind="stable")[(len(queries) - 1) // 2]]
-        return bool(self.overflow(support, [typical])[0] <= 0)
+        order = np.argsort([alone.overflow for alone in self.whole([], queries)], kind="stable")
+        return self.whole(support, [queries[order[(len(queries) - 1) // 2]]])[0].overflow <= 0
 
     def fit(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Fitted]:
         """A query that is too long loses whole demonstrations from the end, so it still shares the others' prefix."""
-        fitted = [Fitted(text, len(support)) for text in self.render(support, queries)]
-        for index in np.flatnonzero(self.overflow(support, queries) > 0).tolist():
-            count = self._most_demonstrations(support, queries[index])
-            fitted[index] = Fitted(self.render(support[:count], [queries[index]])[0], count)
-        return fitted
+        both = zip(self.whole(support, queries), queries, strict=True)
+        return [prompt if prompt.overflow <= 0 else self._shortened(support, query) for prompt, query in both]
 
-    def classify(self, prompts: Sequence[Fitted], queries: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
-        """Log-probabilities, [queries, labels], and whether a token spanned a join of each query."""
-        requests = self.model.requests(self._pairs([prompt.text for prompt in prompts], queries))
-        scores = np.array(self.model.score(requests)).reshape(len(queries), -1)
-        split_apart = np.array([request.split_apart for request in requests]).reshape(scores.shape)
-        return normalised(scores), np.asarray(split_apart.any(1))
+    def classify(self, prompts: Sequence[Fitted]) -> np.ndarray:
+        """Log-probabilities, [queries, labels]."""
+        scores = self.model.score([request for prompt in prompts for request in prompt.requests])
+        return normalised(np.reshape(scores, (len(prompts), -1)))
 
     def complete(self, prompts: Sequence[Fitted]) -> list[str]:
         stop = ["\n", self.prompt.separator]
         answers = self.model.generate([prompt.text for prompt in prompts], self.prompt.max_tokens or 1, stop)
         return [answer.strip() for answer in answers]
 
-    def _pairs(self, texts: Sequence[str], queries: Sequence[Example]) -> list[tuple[str, str]]:
-        both = zip(texts, queries, strict=True)
-        return [(text, candidate) for text, query in both for candidate in self.prompt.candidates(query, self.labels)]
+    def whole(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Fitted]:
+        """With every demonstration, whether or not they fit."""
+        texts = self.render(support, queries)
+        if self.labels:
+            both = zip(texts, queries, strict=True)
+            pairs = [(text, label) for text, query in both for label in self.prompt.candidates(query, self.labels)]
+            flat, each = self.model.requests(pairs), len(self.labels)
+            requests = [flat[start : start + each] for start in range(0, len(flat), each)]
+            lengths = [max(len(request.tokens) for request in own) for own in requests]
+        else:
+            requests = [[] for _ in texts]
+            lengths = [len(ids) + (self.prompt.max_tokens or 0) for ids in self.model.encode(texts)]
+        return [
+            Fitted(text, len(support), own, length - 1 - self.model.window)  # the last token is never read
+            for text, own, length in zip(texts, requests, lengths, strict=True)
+        ]
 
-    def _most_demonstrations(self, support: Sequence[Example], query: Example) -> int:
-        count = bisect_right(range(len(support)), 0, key=lambda n: self.overflow(support[:n], [query])[0]) - 1
+    def _shortened(self, support: Sequence[Example], query: Example) -> Fitted:
+        count = bisect_right(range(len(support)), 0, key=lambda n: self.whole(support[:n], [query])[0].overflow) - 1
         if count < 0:
             raise Skipped(
                 f"A query is longer than the {self.model.window:,} tokens that {self.model.name} reads, even with no "
                 "demonstrations. Shorten it, or use a model with a longer window."
             )
-        return count
+        return self.whole(support[:count], [query])[0]
 
 
 def content_free_queries(like: Example) -> list[Example]:

@@ -6,10 +6,14 @@ from typing import Literal
 import torch
 import transformers
 from torch import nn
-from transformers.activations import GELUActivation, NewGELUActivation
+from transformers.activations import GELUActivation, NewGELUActivation, SiLUActivation
 from transformers.pytorch_utils import Conv1D
 
 Precision = Literal["mixed", "float32"]
+
+_FUNCTION_AFTER = {"dense": "intermediate_act_fn", "c_fc": "act", "gate_proj": "act_fn"}
+"""In BERT, GPT-2 and Llama, and their kin: a layer, and the function that is applied straight after it."""
+_IN_ONEDNN = {GELUActivation: ("gelu", "none"), NewGELUActivation: ("gelu", "tanh"), SiLUActivation: ("swish", "")}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -23,7 +27,7 @@ def product_dtype(precision: Precision) -> torch.dtype:
     """Mixed precision multiplies matrices in 16 bits where the hardware can, and keeps everything else in float32."""
     if precision == "mixed" and device().type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    native = _has_onednn() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    native = has_onednn() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if precision == "mixed" and native else torch.float32
 
 
@@ -50,9 +54,14 @@ def describe(dtype: torch.dtype) -> dict[str, str]:
     }
 
 
-def _has_onednn() -> bool:
+def has_onednn() -> bool:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
     return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available()
+
+
+def onednn_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """inputs @ weight.T"""
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
 
 
 class OneDnnLinear(nn.Module):
@@ -82,18 +91,17 @@ class OneDnnLinear(nn.Module):
 def speed_up_inference(module: nn.Module, dtype: torch.dtype = torch.float32) -> None:
     """Swaps layers for faster ones that compute the same. No gradient can pass through them afterwards."""
     for name, child in module.named_children():
-        if isinstance(child, NewGELUActivation):
-            setattr(module, name, nn.GELU(approximate="tanh"))
-        elif type(child) is nn.Linear and _has_onednn():
+        if type(child) is nn.Linear and has_onednn():
             setattr(module, name, OneDnnLinear(child.weight, child.bias, dtype))
-        elif isinstance(child, Conv1D) and _has_onednn():
+        elif isinstance(child, Conv1D) and has_onednn():
             setattr(module, name, OneDnnLinear(child.weight.T, child.bias, dtype))
         else:
             speed_up_inference(child, dtype)
-    # BERT's family applies this function straight after that layer.
-    function, layer = getattr(module, "intermediate_act_fn", None), getattr(module, "dense", None)
-    if isinstance(function, GELUActivation) and isinstance(layer, OneDnnLinear):
-        layer.activation, module.intermediate_act_fn = ("gelu", "none"), nn.Identity()
+    for layer_name, function_name in _FUNCTION_AFTER.items():
+        layer, function = getattr(module, layer_name, None), type(getattr(module, function_name, None))
+        if isinstance(layer, OneDnnLinear) and function in _IN_ONEDNN:
+            layer.activation = _IN_ONEDNN[function]
+            setattr(module, function_name, nn.Identity())
 
 
 class BitDropout(nn.Dropout):

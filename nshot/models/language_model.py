@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from nshot.errors import NshotError
-from nshot.models import hardware
+from nshot.models import attention, hardware
 from nshot.models.batched import BatchedEngine
 from nshot.models.encoder_decoder import EncoderDecoderEngine
 from nshot.models.engine import Engine, Request
@@ -31,6 +31,8 @@ def engine_for(network: Any) -> Engine:
         return BatchedEngine(network)
     if network.dtype == torch.float32:
         hardware.speed_up_inference(network)
+        if hardware.has_onednn():
+            network.set_attn_implementation(attention.NAME)
     return PackedEngine(network)
 
 

@@ -124,5 +124,6 @@ class PackedEngine:
             cache=cache,
             use_cache=True,
             logits_to_keep=torch.tensor(rows, device=device),
+            seen_by_all=int(np.cumprod(visible.all(0)).sum()),
         )
         return output.logits[0].float()

@@ -49,7 +49,7 @@ ORDER BY task, position NULLS FIRST, method, model, variant, language, support_s
 -- Results that differ in nothing but their prompt's wording. Report these, and never the best prompt.
 CREATE VIEW prompt_spread AS
 SELECT
-    task, language, model, trim(regexp_replace(variant, '(^|, )prompt [0-9a-f]{6}', ''), ', ') AS variant, shots, shot_unit,
+    task, language, model, revision, trim(regexp_replace(variant, '(^|, )prompt [0-9a-f]{6}', ''), ', ') AS variant, shots, shot_unit,
     calibration, metric, query_set,
     count(*) AS prompts, avg(value) AS mean, stddev_samp(value) AS sd, min(value) AS lowest, max(value) AS highest
 FROM measured

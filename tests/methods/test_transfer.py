@@ -162,5 +162,5 @@ def test_support_from_the_training_data_is_noted(transfer):
 
 def test_float16_which_older_gpus_use_learns_too(transfer, monkeypatch):
     monkeypatch.setattr(hardware, "product_dtype", lambda _: torch.float16)
-    monkeypatch.setattr(hardware, "_has_onednn", lambda: False)
+    monkeypatch.setattr(hardware, "has_onednn", lambda: False)
     assert min(values(transfer(task="toy-parsing", languages="en", shots=[0, 2]))) > 95

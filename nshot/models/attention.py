@@ -1,0 +1,45 @@
+"""Attention for the packed engine on x86 processors, in oneDNN. torch's own uses MKL, which is slow on AMD's."""
+
+from typing import Any
+
+import torch
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from nshot.models.hardware import onednn_product
+
+NAME = "nshot"
+SCORES_PER_THREAD = 200_000
+"""A block of this many attention scores stays in a core's cache."""
+
+
+def attend(
+    module: torch.nn.Module,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    attention_mask: torch.Tensor,
+    seen_by_all: int | None = None,
+    **options: Any,
+) -> tuple[torch.Tensor, None]:
+    """`seen_by_all` counts the first keys, which need no mask. Only the packed engine passes it."""
+    if seen_by_all is None:
+        return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
+    _, groups, length, width = key.shape
+    tokens, mask = query.shape[2], attention_mask[0, 0, :, seen_by_all:]
+    query = (query[0] * (options.get("scaling") or width**-0.5)).unflatten(0, (groups, -1))
+    heads = query.shape[1]  # that share a group's keys
+    step = max(16, SCORES_PER_THREAD * torch.get_num_threads() // (heads * length))
+    output = query.new_empty(tokens, groups, heads, width)
+    for group in range(groups):
+        keys, values = key[0, group].contiguous(), value[0, group].T.contiguous()
+        for rows in (slice(start, start + step) for start in range(0, tokens, step)):
+            scores = onednn_product(query[group, :, rows].contiguous(), keys)  # [heads, rows, length]
+            scores[..., seen_by_all:] += mask[rows]
+            output[rows, group] = onednn_product(torch.softmax(scores, -1, out=scores), values).transpose(0, 1)
+    return output.flatten(1, 2)[None], None
+
+
+AttentionInterface.register(NAME, attend)
+AttentionMaskInterface.register(NAME, sdpa_mask)
