@@ -1,23 +1,13 @@
 """mBERT's training speed against transformers.Trainer, and its evaluation speed against the matrix-product rate.
 
-    python -m benchmarks.transfer
-
-Every measurement has a process of its own, so that its peak memory is its own.
+python -m benchmarks.transfer
 """
 
-import resource
-import sys
 import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from typing import Any
 
-import pandas as pd
 import torch
 
-from nshot.export import to_markdown
+from benchmarks.measuring import alone, product_rate, report, seconds
 from nshot.methods.transfer import training
 from nshot.methods.transfer.heads import Tagger
 from nshot.methods.transfer.method import Transfer
@@ -43,12 +33,6 @@ def encoder_for(precision: hardware.Precision) -> Encoder:
 
 def training_sentences() -> list[Example]:
     return sample_queries(TaskData(TASK).split("en", "train"), TRAINING_SENTENCES)
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def train_with_nshot(precision: hardware.Precision) -> dict[str, float]:
@@ -109,47 +93,23 @@ def evaluate(precision: hardware.Precision) -> dict[str, float]:
     return {"tokens/s": tokens / taken, "GFLOP/s": rate, "product GFLOP/s": limit, "share (%)": 100 * rate / limit}
 
 
-@torch.no_grad()
-def product_rate(dtype: torch.dtype) -> float:
-    """The GFLOP/s that the faster of torch's and oneDNN's products keeps up for two seconds, on large matrices."""
-    rows, layer = torch.randn(2048, 768, dtype=dtype), torch.nn.Sequential(torch.nn.Linear(768, 3072))
-    stock = torch.nn.Linear(768, 3072, dtype=dtype)
-    hardware.speed_up_inference(layer, dtype)
-    rates = []
-    for product in (stock, layer):
-        product(rows)
-        count, started = 0, time.perf_counter()
-        while (taken := time.perf_counter() - started) < 2:
-            product(rows)
-            count += 1
-        rates.append(2 * 2048 * 768 * 3072 * count / taken / 1e9)
-    return max(rates)
-
-
-def with_peak_memory(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
-    measured = measure(*arguments)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return measured | {"peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9}
-
-
 def main() -> None:
     precisions: list[hardware.Precision] = ["float32", "mixed"]
     trained, evaluated = [], []
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for precision in precisions:
-            cases: dict[str, tuple] = {
-                "Trainer": (train_with_trainer, precision, "random"),
-                "Trainer, grouped by length": (train_with_trainer, precision, "group_by_length"),
-                "nshot": (train_with_nshot, precision),
-            }
-            rows = {name: pool.submit(with_peak_memory, *case).result() for name, case in cases.items()}
-            for name, row in rows.items():
-                ratio = row["tokens/s"] / rows["Trainer"]["tokens/s"]
-                trained.append({"precision": precision, "training": name, **row, "times the Trainer": ratio})
-            evaluated.append({"precision": precision, **pool.submit(with_peak_memory, evaluate, precision).result()})
+    for precision in precisions:
+        cases: dict[str, tuple] = {
+            "Trainer": (train_with_trainer, precision, "random"),
+            "Trainer, grouped by length": (train_with_trainer, precision, "group_by_length"),
+            "nshot": (train_with_nshot, precision),
+        }
+        rows = {name: alone(*case) for name, case in cases.items()}
+        for name, row in rows.items():
+            ratio = row["tokens/s"] / rows["Trainer"]["tokens/s"]
+            trained.append({"precision": precision, "training": name, **row, "times the Trainer": ratio})
+        evaluated.append({"precision": precision, **alone(evaluate, precision)})
     print(hardware.describe(hardware.product_dtype("mixed")), end="\n\n")
-    for table in (trained, evaluated):
-        print(to_markdown(pd.DataFrame(table).round(2)))
+    report(trained)
+    report(evaluated)
 
 
 if __name__ == "__main__":

@@ -45,6 +45,8 @@ class Job:
     labels: tuple[str, ...]
     support: list[Example]
     queries: list[Example]
+    split_size: int
+    """How many queries there would be with no limit."""
 
 
 @dataclass(kw_only=True)

@@ -1,10 +1,10 @@
 """Any Hugging Face encoder: a vector per text, or per word."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import torch
-from torch import nn
 from transformers import AutoModel, AutoTokenizer
 
 from nshot import progress
@@ -17,6 +17,14 @@ from nshot.tasks import Example
 Pooling = Literal["first", "mean"]
 INFERENCE_TOKENS = 1024
 """Per batch on a CPU: enough for full-speed matrix products, while activations stay in its cache."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How much of some queries an encoder can read."""
+
+    unknown_share: float = 0.0
+    notes: Sequence[str] = ()
 
 
 class Encoder:
@@ -58,11 +66,13 @@ class Encoder:
             return sentence_windows(self.tokenizer, [example.words for example in examples], self.length)
         return text_windows(self.tokenizer, [(example.text, example.pair) for example in examples], self.length)
 
-    def unknown_share(self, examples: Sequence[list[Window]]) -> float:
+    def coverage(self, examples: Sequence[list[Window]]) -> Coverage:
         special = self.tokenizer.num_special_tokens_to_add()
         windows = [window for example in examples for window in example]
         unknowns = sum(window.tokens.count(self.tokenizer.unk_token_id) for window in windows)
-        return unknowns / max(1, size(windows) - special * len(windows))
+        cut = sum(example[0].cut for example in examples)
+        notes = [f"{cut} queries were cut to the encoder's {self.length} tokens."] * (cut > 0)
+        return Coverage(unknowns / max(1, size(windows) - special * len(windows)), notes)
 
     def vectors(
         self, batch: Sequence[list[Window]], language: str, pooling: Pooling, layers: Sequence[int] | None = None
@@ -118,7 +128,3 @@ class Encoder:
     def _padded(self, rows: list[list[int]], value: int) -> torch.Tensor:
         length = max(map(len, rows))
         return torch.tensor([row + [value] * (length - len(row)) for row in rows], device=hardware.device())
-
-
-def trainable(module: nn.Module, prefix: str = "") -> dict[str, nn.Parameter]:
-    return {prefix + name: parameter for name, parameter in module.named_parameters() if parameter.requires_grad}

@@ -128,5 +128,14 @@ def _jobs(sweep: Sweep, language: str, shots: int, queries: list[Example]) -> li
             options=design.options,
         )
         scored = [query for query in queries if query.label in labels] if narrowed else queries
-        jobs.append(Job(spec=spec, design=design, labels=labels, support=support, queries=scored[: grid.limit]))
+        jobs.append(
+            Job(
+                spec=spec,
+                design=design,
+                labels=labels,
+                support=support,
+                queries=scored[: grid.limit],
+                split_size=len(scored),
+            )
+        )
     return jobs

@@ -47,7 +47,6 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         variant.append(f"{spec.ways}-way")
     ways = (spec.ways or len(job.labels)) if task.kind == "classification" else None
     support_size = spec.shots * (ways or 0) if design.draws_episodes else len(job.support)
-    available = [q for q in data.queries(spec.language) if job.labels == data.labels or q.label in job.labels]
     fully_supervised = design.setting in ("in-language", "translate-train") and not spec.shots
     row = {
         "run_id": spec.run_id,
@@ -74,7 +73,7 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         "query_set": digest(sorted(outcome.id for outcome in outcomes)),
         "examples": len(outcomes),
         "clusters": clusters.count,
-        "split_size": len(outcomes if design.draws_episodes else available),
+        "split_size": len(outcomes) if design.draws_episodes else job.split_size,
         "shortened": sum(outcome.demonstrations is not None for outcome in outcomes),
         "unknown_share": evaluation.unknown_share,
         "note": " ".join(evaluation.notes),

@@ -195,3 +195,8 @@ def test_there_is_room_to_generate_the_longest_reference(nothing_shipped, tiny_g
 
 def test_settings_may_come_from_numpy(prompt):
     assert set(prompt(shots=np.arange(2), limit=np.int64(4), max_tokens=np.int64(3))["shots"]) == {0, 1}
+
+
+def test_a_delimiter_is_refused_with_chat(prompt):
+    with pytest.raises(NshotError, match="Leave `delimiter` out"):
+        prompt(chat=True, delimiter=":")

@@ -54,7 +54,7 @@ def test_a_text_past_the_window_is_marked_as_cut(encoder):
 
 
 def test_unknown_tokens_are_counted(encoder):
-    assert encoder.unknown_share(encoder.windows([Example(text="ሰላም ዓለም ነው a")])) == 0.75
+    assert encoder.coverage(encoder.windows([Example(text="ሰላም ዓለም ነው a")])).unknown_share == 0.75
 
 
 def test_the_fast_dropout_drops_its_share_and_keeps_the_mean():

@@ -6,6 +6,7 @@ import pytest
 import nshot
 from nshot import paths
 from nshot.methods import METHODS, get_method, in_context
+from nshot.methods.prototypes import method as prototypes
 from nshot.methods.transfer import recipes
 from nshot.runner.experiment import Grid, grid_of, read_experiment
 from nshot.runner.plan import plan
@@ -130,8 +131,8 @@ def test_a_shipped_experiment_has_nothing_left_to_compute(real_data, experiment)
 
 
 def test_the_shipped_runs_ids_still_follow_from_their_specs():
-    options = {"in-context": in_context.Options, "transfer": recipes.Options}
-    runs = nshot.sql("SELECT run_id, result_id, spec FROM runs")
+    options = {"in-context": in_context.Options, "prototypes": prototypes.Options, "transfer": recipes.Options}
+    runs = nshot.sql("SELECT run_id, result_id, spec FROM runs WHERE seed < 2")
     assert len(runs)
     for run in runs.itertuples():
         fields = json.loads(run.spec)

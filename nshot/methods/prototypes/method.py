@@ -15,7 +15,7 @@ from nshot.methods.prototypes.nearest_mean import log_probabilities
 from nshot.metrics import outcomes
 from nshot.metrics.outcomes import Outcome
 from nshot.models import hardware
-from nshot.models.encoder import Encoder, Pooling
+from nshot.models.encoder import Coverage, Encoder, Pooling
 from nshot.models.hub import ModelRef
 from nshot.models.vector_cache import VectorCache
 from nshot.spec import Frozen, digest
@@ -72,7 +72,7 @@ class Prototypes(Method):
         require(not self._unseen or len(data.labels) >= 4, f"{self.task.id} has too few classes to hold half out.")
         self._vectors: dict[str, VectorCache] = {}
         self._centres: dict[str, torch.Tensor] = {}
-        self._unknown_share, self._cut = 0.0, 0
+        self._coverage = Coverage()
 
     def design(self, language: str, shots: int, support_language: str) -> Design:
         if not shots:
@@ -112,9 +112,7 @@ class Prototypes(Method):
         spec = jobs[0].spec
         self._vectors, self._centres = {}, {}
         queries = list({query.id: query for job in jobs for query in job.queries}.values())
-        windows = self._encoder.windows(queries)
-        self._unknown_share = self._encoder.unknown_share(windows)
-        self._cut = sum(example[0].cut for example in windows)
+        self._coverage = self._encoder.coverage(self._encoder.windows(queries))
         if not self.settings.episodes:
             self._encoded(queries, spec.language)
             self._encoded([example for job in jobs for example in job.support], str(spec.support_language))
@@ -125,8 +123,8 @@ class Prototypes(Method):
             outcomes=found,
             environment=hardware.describe(self._encoder.dtype),
             floors={"accuracy": 100 / (job.spec.ways or len(job.labels))} if self.settings.episodes else {},
-            unknown_share=self._unknown_share,
-            notes=[f"{self._cut} queries were cut to the encoder's {self._encoder.length} tokens."] * (self._cut > 0),
+            unknown_share=self._coverage.unknown_share,
+            notes=list(self._coverage.notes),
         )
 
     def _whole_set(self, job: Job) -> list[Outcome]:

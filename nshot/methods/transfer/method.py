@@ -14,7 +14,7 @@ from nshot.methods.transfer.checkpoints import Checkpoint
 from nshot.methods.transfer.heads import Classifier, Head
 from nshot.methods.transfer.recipes import Options, Settings
 from nshot.models import hardware
-from nshot.models.encoder import Encoder
+from nshot.models.encoder import Coverage, Encoder
 from nshot.models.hub import ModelRef
 from nshot.tasks import TaskData, get_task
 
@@ -46,8 +46,7 @@ class Transfer(Method):
         self._grid = self.settings.grid(self.task)
         self._stand_in = TaskData(get_task(self.task.trained_on)) if self.task.trained_on else data
         self._loaded: Loaded | None = None
-        self._unknown_share = 0.0
-        self._cut = 0
+        self._coverage = Coverage()
 
     def design(self, language: str, shots: int, support_language: str) -> Design:
         settings = self.settings
@@ -101,8 +100,7 @@ class Transfer(Method):
 
         queries = {query.id: query for job in jobs for query in job.queries}  # with `ways`, each seed has its own
         windows = loaded.encoder.windows(list(queries.values()))
-        self._unknown_share = loaded.encoder.unknown_share(windows)
-        self._cut = sum(example[0].cut for example in windows)
+        self._coverage = loaded.encoder.coverage(windows)
         loaded.queries = dict(zip(queries, loaded.encoder.encode(windows, spec.language, pooling), strict=True))
         refitted = [job for job in jobs if _options(job).adaptation == "head"]
         if support := {example.id: example for job in refitted for example in job.support}:
@@ -130,9 +128,10 @@ class Transfer(Method):
         notes = []
         if unseen := sorted(set(self.data.labels) - set(loaded.checkpoint.source.labels)):
             notes.append(f"{', '.join(unseen)} is read as O, because the training data has no such entities.")
-        if self._cut:
-            notes.append(f"{self._cut} queries were cut to the encoder's {loaded.encoder.length} tokens.")
-        return Evaluation(outcomes=outcomes, environment=environment, unknown_share=self._unknown_share, notes=notes)
+        notes += self._coverage.notes
+        return Evaluation(
+            outcomes=outcomes, environment=environment, unknown_share=self._coverage.unknown_share, notes=notes
+        )
 
     def _source(self, language: str) -> TaskData:
         return self.data if language in self.task.languages else self._stand_in

@@ -3,9 +3,9 @@
 import json
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import torch
 from filelock import FileLock
@@ -15,15 +15,23 @@ from nshot import paths, progress
 from nshot.errors import NshotError
 from nshot.methods.transfer.recipes import Training
 from nshot.models import hardware
-from nshot.models.encoder import Encoder, trainable
+from nshot.models.encoder import Encoder
 from nshot.models.windows import batches_by_length, size
 from nshot.spec import digest
 from nshot.tasks import Example
 
 SECONDS_BETWEEN_SAVES = 120.0
 
-Head = Any
-"""A module with `loss(vectors, examples)`, summed over the rows."""
+
+class Head(Protocol):
+    """The part of a torch module that training uses."""
+
+    def loss(self, vectors: torch.Tensor, examples: Sequence[Example]) -> torch.Tensor:
+        """Summed over the rows."""
+
+    def named_parameters(self) -> Iterator[tuple[str, torch.nn.Parameter]]: ...
+
+    def train(self, mode: bool = True) -> object: ...
 
 
 def folder_of(description: dict) -> Path:
@@ -48,7 +56,8 @@ def once(description: dict, encoder: Encoder, head: Head, train_with_state: Call
 
 
 def _parameters(encoder: Encoder, head: Head) -> dict[str, torch.nn.Parameter]:
-    return trainable(encoder.network, "encoder.") | trainable(head, "head.")
+    parts = {"encoder": encoder.network.named_parameters(), "head": head.named_parameters()}
+    return {f"{part}.{name}": p for part, named in parts.items() for name, p in named if p.requires_grad}
 
 
 def _restore(encoder: Encoder, head: Head, saved: dict[str, torch.Tensor]) -> None:
@@ -124,7 +133,7 @@ def train(
                 saved_at = time.monotonic()
     optimiser.zero_grad()
     encoder.network.eval()
-    head.eval()
+    head.train(False)
 
 
 def _optimiser(named: dict[str, torch.nn.Parameter], training: Training) -> torch.optim.AdamW:

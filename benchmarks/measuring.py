@@ -1,0 +1,55 @@
+"""Time, memory, and the machine's limit."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any
+
+import pandas as pd
+
+from nshot.export import to_markdown
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def product_rate(dtype: Any) -> float:
+    """The GFLOP/s that the faster of torch's and oneDNN's products keeps up for two seconds, on large matrices."""
+    import torch
+
+    from nshot.models import hardware
+
+    rows, layer = torch.randn(2048, 768, dtype=dtype), torch.nn.Sequential(torch.nn.Linear(768, 3072))
+    stock = torch.nn.Linear(768, 3072, dtype=dtype).requires_grad_(False)
+    hardware.speed_up_inference(layer, dtype)
+    rates = []
+    for product in (stock, layer):
+        product(rows)
+        count, started = 0, time.perf_counter()
+        while (taken := time.perf_counter() - started) < 2:
+            product(rows)
+            count += 1
+        rates.append(2 * 2048 * 768 * 3072 * count / taken / 1e9)
+    return max(rates)
+
+
+def _with_peak_memory(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
+    measured = measure(*arguments)
+    unit = 1 if sys.platform == "darwin" else 1024
+    return measured | {"peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9}
+
+
+def alone(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
+    """Measures in a process of its own, and adds that process's peak memory."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_peak_memory, measure, *arguments).result()
+
+
+def report(rows: list[dict[str, Any]]) -> None:
+    print(to_markdown(pd.DataFrame(rows).round(2)), flush=True)
