@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from nshot.dashboard import filters, links
+from nshot.dashboard import filters, frame, links
 
 st.set_page_config(page_icon=":material/translate:", layout="wide")
 
@@ -11,6 +11,7 @@ explore = [
     st.Page("app_pages/explore/overview.py", title="Overview", icon=":material/grid_on:", default=True),
     st.Page("app_pages/explore/shots.py", title="Shots", icon=":material/show_chart:"),
     st.Page("app_pages/explore/baselines.py", title="Baselines", icon=":material/table_chart:"),
+    st.Page("app_pages/explore/examples.py", title="Examples", icon=":material/search:"),
     st.Page("app_pages/explore/analysis.py", title="Analysis", icon=":material/layers:"),
 ]
 experiment = [st.Page("app_pages/experiment/playground.py", title="Playground", icon=":material/chat:")]
@@ -18,5 +19,9 @@ experiment = [st.Page("app_pages/experiment/playground.py", title="Playground", 
 page = st.navigation({"Explore": explore, "Experiment": experiment})
 st.set_page_config(page_title=f"{page.title} · nshot")
 links.begin(page.url_path)
-filters.sidebar(watch=page in explore)
-page.run()
+with frame.around(page.title if page.url_path else "nshot"):
+    if page in explore:
+        filters.sidebar()
+    else:
+        filters.keep()
+    page.run()

@@ -54,9 +54,9 @@ def compare(
 
     `calibration` applies to in-context classification. `p_holm` is corrected across each pair's languages.
     """
-    from nshot.dashboard import findings
+    from nshot.dashboard.tables import paired
 
-    return findings.all_pairs(scores(task, language, shots, method, model=model), calibration)
+    return paired.all_pairs(scores(task, language, shots, method, model=model), calibration)
 
 
 def sql(query: str) -> "pd.DataFrame":

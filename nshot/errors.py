@@ -14,6 +14,10 @@ class Skipped(NshotError):
     """One run of a grid is impossible, for example because its prompt is too long. The others go on."""
 
 
+class NotAtHand(NshotError):
+    """A dataset would have to be downloaded first."""
+
+
 def unknown(what: str, value: object, known: Iterable[str], where: str = "") -> NshotError:
     choices = sorted(known)
     lowered = {choice.lower(): choice for choice in choices}

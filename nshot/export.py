@@ -4,18 +4,20 @@ import re
 
 import pandas as pd
 
+_NUMBER = r"\s*[+-][\d.,]*%?\s*"
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "·": r"$\cdot$"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-_LATEX |= {"♠": r"$\spadesuit$", "†": r"$\dagger$", "◊": r"$\diamond$"}
+_LATEX |= {"♠": r"$\spadesuit$", "†": r"$\dagger$", "◊": r"$\diamond$", "≠": r"$\neq$", "→": r"$\to$"}
+
+
+def defused(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula, so such text gets a leading apostrophe."""
+    formula = isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value) and not re.fullmatch(_NUMBER, value)
+    return f"'{value}" if formula else value
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """A spreadsheet would run text that starts like a formula, so such text gets a leading apostrophe."""
-
-    def defused(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-
     return table.astype(object).map(defused).rename(columns=defused).to_csv(index=False, lineterminator="\n")
 
 
@@ -53,3 +55,7 @@ def cells(table: pd.DataFrame) -> list[list[str]]:
 
 def numeric(table: pd.DataFrame) -> list[bool]:
     return [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
+
+
+def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table.notna() & (table.astype(str) != "")).any()]

@@ -1,85 +1,77 @@
 import streamlit as st
 
-from nshot.dashboard import curves, filters, findings, labels, links, style
-from nshot.dashboard.series import calibrated
+from nshot.dashboard import filters, frame, labels, links, share
+from nshot.dashboard.charts import curves, sizes, style
+from nshot.dashboard.charts import display as charts
+from nshot.dashboard.series import calibrated, without_lone_variants
+from nshot.dashboard.tables import display as tables
+from nshot.dashboard.tables import paired, results
+from nshot.models.known import facts
+from nshot.store.catalogue import open_catalogue
+from nshot.store.significance import LEVEL
 from nshot.tasks import all_tasks
 
-st.title("Shots")
-
-scores = filters.filtered()
-scores = filters.stop_if_empty(scores[scores["shots"].notna()])
+ORIGINS = {"measured": "Measured", "published": "Published", "all": "Measured and published"}
 
 with st.container(horizontal=True):
-    task = filters.choose_task(scores, default="ud-pos")
-    scores = scores[scores["task"] == task]
+    task = filters.choose_task(default="sib200")
+    scores = filters.filtered(task=[task])
     scores = scores[scores["metric"] == filters.choose_metric(scores, task)]
 
-    origins = {"measured": "Measured", "published": "Published", "all": "Measured and published"}
-    present = [
-        name for name, measured in (("measured", True), ("published", False)) if (scores["measured"] == measured).any()
-    ]
-    origin = links.one(
-        "Results",
-        "origin",
-        list(origins) if len(present) > 1 else present,
-        origins.__getitem__,
-        scope=f"shots-{task}",
-        width=230,
-    )
-    if origin != "all":
-        scores = scores[scores["measured"] == (origin == "measured")]
-
     calibrations = [name for name in labels.CALIBRATIONS if (scores["calibration"] == name).any()]
+    explained = labels.TERMS["calibration"]
     calibration = links.one(
-        "Calibration",
-        "calibration",
-        calibrations,
-        labels.CALIBRATIONS.__getitem__,
-        width=160,
-        help="Corrects a prompt's bias towards some labels. Contextual measures the bias on inputs with no content. "
-        "Batch measures it on the unlabelled queries.",
+        "Calibration", "calibration", calibrations, labels.CALIBRATIONS.__getitem__, width=160, help=explained
     )
-    scores = calibrated(scores, calibration)
+    scores = everything = calibrated(scores, calibration)
 
-    # A variant that was measured at a single shot count is not a curve.
-    lone = (
-        (scores["variant"] != "")
-        & (scores["origin"] == "shipped")
-        & (scores.groupby("curve")["shots"].transform("nunique") == 1)
-    )
-    scores = scores if lone.all() else scores[~lone]
+    present = ["measured"] * bool(scores["measured"].any()) + ["published"] * (not scores["measured"].all())
+    offered = list(ORIGINS) if len(present) > 1 else present
+    origin = links.one("Results", "origin", offered, ORIGINS.__getitem__, scope=f"shots-{task}", width=230)
+    scores = without_lone_variants(scores if origin == "all" else scores[scores["measured"] == (origin == "measured")])
 
-available = set(scores["language"])
-panels = [code for code in filters.chosen("language") if code in available] or curves.first_languages(scores)
+available = set(scores["language"].unique())
+panels = [code for code in filters.chosen("language") if code in available]
+if not panels:
+    panels = sorted(available) if filters.grouping() != "none" else curves.first_languages(scores)
+    links.pin("language", panels)
 scores = scores[scores["language"].isin(panels)]
+share.shows(scores)
 
+palette, across = filters.results().palette, 1 if frame.narrow() else 3
 title = f"{labels.task_title(task)}: score by number of labelled examples"
-style.show(curves.figure(scores, panels, style.Palette(filters.everything()), title))
-st.caption(
-    " ".join(
-        [
-            f"{len(panels)} of {len(available)} languages: choose others in the sidebar."
-            * (len(panels) < len(available)),
-            "Bars are 95% intervals over the queries and the support draws." * bool(scores["measured"].any()),
-            "Transfer intervals come from one training run."
-            * bool((scores["measured"] & (scores["method"] == "transfer")).any()),
-            f"{style.MARKERS_EXPLAINED} Their queries may differ: see the notes." * (origin != "measured"),
-            all_tasks()[task].note if task in all_tasks() else "",
-        ]
-    )
-)
+charts.show(curves.figure(scores, panels, palette, title, across, filters.grouping()), "shots")
+measured = scores[scores["measured"]]
+remarks = {
+    f"{len(panels)} of {len(available)} languages: choose others in the sidebar, or group them to see all.": (
+        len(panels) < len(available)
+    ),
+    "Bars are 95% intervals over the queries and the support draws.": len(measured),
+    "Transfer intervals come from one training run.": (measured["method"] == "transfer").any(),
+    f"{style.MARKERS_EXPLAINED} Their queries may differ: see the notes.": origin != "measured",
+    "The prompted models are small and English-centred, so they can be at chance in other languages.": (
+        panels != ["en"] and any(facts(model).english_centred for model in measured["model"].unique())
+    ),
+    all_tasks()[task].note if task in all_tasks() else "": True,
+}
+st.caption(" ".join(remark for remark, applies in remarks.items() if applies))
 
-if len(differences := findings.differences(scores)):
-    st.subheader("Which differences are significant?")
-    style.show_table(differences)
+if len(sized := sizes.with_sizes(everything[everything["language"] == panels[0]])):
+    charts.show(sizes.figure(sized, palette, across), "sizes")
+    st.caption("A model is missing where that many shots do not fit its window. The papers' prompts differ from these.")
+
+if len(differences := paired.differences(scores)):
+    st.subheader("Which differences are significant?", anchor=False)
     st.caption(
-        "Paired tests between measured systems with the same queries and number of labelled examples, at the "
-        f"{findings.LEVEL:.0%} level. They cover the support draws. "
-        "p has Holm's correction across the languages shown."
+        f"{(differences['Significant'] == 'yes').sum()} of these {len(differences)} are, at the {LEVEL:.0%} level. "
+        "The tests are paired: between systems with the same queries and number of labelled examples. They cover the "
+        "support draws, and p has Holm's correction across the languages shown."
     )
-if len(spread := findings.prompt_spread(scores)):
-    st.subheader("How much does the prompt's wording matter?")
-    style.show_table(spread)
+    tables.show(differences, "paired-tests")
+if (measured["variant"].str.contains("prompt ")).any() and len(spread := paired.prompt_spread(scores)):
+    st.subheader("How much does the prompt's wording matter?", anchor=False)
+    tables.show(spread, "prompt-spread")
 
-st.subheader("The numbers")
-style.show_table(curves.table(scores))
+st.subheader("The numbers", anchor=False)
+st.caption("A measured score links to its examples, its settings and the command that computes it.")
+tables.show(results.listed(scores, open_catalogue().sources), "scores")

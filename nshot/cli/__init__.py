@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nshot.cli import dashboard, experiments, results
+from nshot.cli import dashboard, experiments, prompting, results
 from nshot.errors import NshotError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 for command in (
     dashboard.dashboard,
     experiments.run,
+    prompting.prompt,
     results.scores,
     results.compare,
     results.sql,

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from nshot import export, progress
 from nshot.cli.flags import Format
-from nshot.dashboard import findings
 from nshot.dashboard.labels import MARKS, marks, notes
+from nshot.dashboard.tables import paired
 
 _WRITERS = {"csv": export.to_csv, "json": export.to_json, "markdown": export.to_markdown, "latex": export.to_latex}
 
@@ -61,7 +61,7 @@ def print_scores(scores: pd.DataFrame, output: Format) -> None:
         seeds=scores["seeds"],
         notes=[",".join(str(numbers[note]) for note in row) for row in per_row],
     )
-    table = table.loc[:, (table.notna() & (table.astype(str) != "")).any()]
+    table = export.without_empty_columns(table)
     print_table(table, output)
 
     footnotes = [f"{number}: {note}" for note, number in numbers.items()]
@@ -81,6 +81,6 @@ def print_scores(scores: pd.DataFrame, output: Format) -> None:
 
 
 def print_prompt_spread(scores: pd.DataFrame) -> None:
-    if len(spread := findings.prompt_spread(scores)):
+    if len(spread := paired.prompt_spread(scores)):
         print("\nOver the prompts' wordings:")
         print_table(spread, Format.table)

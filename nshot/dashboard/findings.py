@@ -1,54 +1,116 @@
-"""Paired tests and the spread over prompts, as tables for people."""
+"""A few sentences that sum the stored results up. Each is left out where the results for it are missing."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from nshot import languages
 from nshot.dashboard import labels
-from nshot.dashboard.series import annotated, calibrated
-from nshot.errors import unknown
-from nshot.store.catalogue import open_catalogue
-from nshot.store.significance import paired_tests
-
-LEVEL = 0.05
+from nshot.dashboard.series import headline
+from nshot.models.known import facts
 
 
-def all_pairs(scores: pd.DataFrame, calibration: str) -> pd.DataFrame:
-    if calibration not in labels.CALIBRATIONS:
-        raise unknown("calibration", calibration, labels.CALIBRATIONS)
-    tests = paired_tests(calibrated(annotated(scores), calibration))
-
-    def name(row: Any) -> str:
-        return ", ".join(filter(None, [labels.system(row), row.method, labels.shots(row)]))
-
-    rows = [
-        (t.first.task, t.first.language, t.first.metric, name(t.first), name(t.second), t.difference, t.p, t.p_holm)
-        for t in tests.itertuples()
-    ]
-    return pd.DataFrame(rows, columns=["task", "language", "metric", "higher", "lower", "difference", "p", "p_holm"])
+@dataclass(frozen=True)
+class Finding:
+    figure: str
+    sentence: str
+    page: str
+    link: dict[str, Any]
 
 
-def differences(scores: pd.DataFrame) -> pd.DataFrame:
-    """Between systems with the same number of labelled examples."""
-    tests = paired_tests(scores.dropna(subset="support_size"), lambda a, b: a.support_size == b.support_size)
-    return pd.DataFrame(
-        {
-            "Language": languages.name(test.first.language),
-            "Shots": labels.shots(test.first),
-            "Higher": f"{labels.system(test.first)} ({test.first.method})",
-            "Lower": f"{labels.system(test.second)} ({test.second.method})",
-            "By": round(test.difference, 1),
-            "Significant": "yes" if test.p_holm < LEVEL else "no",
-            "p": "< 0.001" if test.p_holm < 0.001 else f"{test.p_holm:.3f}",
-        }
-        for test in sorted(tests.itertuples(), key=lambda test: (test.first.language, test.first.support_size))
+def findings(scores: pd.DataFrame) -> list[Finding]:
+    columns = ["task", "language", "method", "model", "metric", "measured", "variant", "calibration", "setting"]
+    columns += ["shots", "shot_unit", "support_size", "curve", "basis", "dataset", "query_set", "result_id", "value"]
+    rows = scores.loc[~scores["metric"].isin(["uas", "chrf", "bleu"]) & (scores["origin"] != "imported"), columns]
+    main = headline(rows)
+    found = [_against_transfer(main), _gain_from_shots(main), _calibration(rows), _against_the_paper(main)]
+    return [finding for finding in found if finding]
+
+
+def _against_transfer(rows: pd.DataFrame) -> Finding | None:
+    """One encoder by both methods, at the most shots, on the task with the most languages."""
+    transfer = rows[rows["measured"] & (rows["setting"] == "zero-shot-transfer") & (rows["language"] != "en")]
+    own = rows[rows["method"] == "prototypes"]
+    pairs = own.merge(transfer, on=["task", "language", "metric", "query_set", "model"], suffixes=("", "_other"))
+    if not (best := _widest(pairs, ["curve", "curve_other", "shots"], "shots")):
+        return None
+    first, group = best
+    return Finding(
+        f"{(group['value'] > group['value_other']).sum()} of {len(group)} languages",
+        f"score higher on {labels.short_title(first.task)} with {labels.shots(first)} of their own (prototypes) than "
+        f"with English training data alone (transfer). Both use {facts(first.model).name}.",
+        "baselines",
+        {"task": first.task, "model": first.model, "shots": [0, first.shots]},
     )
 
 
-def prompt_spread(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the view that belong to these scores."""
-    keys = ["task", "language", "model", "shots", "calibration", "metric", "query_set"]
-    spread = open_catalogue().query("FROM prompt_spread").merge(scores[keys].drop_duplicates())
-    shown = spread.drop(columns=["task", "query_set"]).replace({"calibration": {"none": ""}}).round(1)
-    return shown.loc[:, (shown.notna() & (shown.astype(str) != "")).any()]
+def _gain_from_shots(rows: pd.DataFrame) -> Finding | None:
+    transfer = rows[rows["measured"] & (rows["method"] == "transfer") & (rows["language"] != "en")]
+    zero = transfer.loc[transfer["shots"] == 0, ["curve", "language", "metric", "value"]]
+    pairs = transfer[transfer["shots"] > 0].merge(zero, on=["curve", "language", "metric"], suffixes=("", "_other"))
+    if not (best := _largest_gain(pairs, ["curve", "shots"])):
+        return None
+    first, group = best
+    return Finding(
+        _gain(group),
+        f"is the most that shots add to transfer: {labels.shots(first)} take {facts(first.model).name} from "
+        f"{group['value_other'].mean():.1f} to {group['value'].mean():.1f} on {labels.short_title(first.task)}, "
+        f"over {len(group)} languages.",
+        "shots",
+        {"task": first.task, "model": first.model},
+    )
+
+
+def _calibration(rows: pd.DataFrame) -> Finding | None:
+    prompted = rows[rows["measured"] & (rows["method"] == "in-context") & (rows["metric"] == "accuracy")]
+    raw = prompted.loc[prompted["calibration"] == "none", ["result_id", "value"]]
+    pairs = prompted[prompted["calibration"] == "batch"].merge(raw, on="result_id", suffixes=("", "_other"))
+    if not (best := _largest_gain(pairs, ["task"])):
+        return None
+    first, group = best
+    return Finding(
+        _gain(group),
+        f"come from batch calibration of prompts on {labels.short_title(first.task)}, where it helps most. Over all "
+        f"{len(pairs)} results it gives {_gain(pairs)}. It needs unlabelled queries.",
+        "shots",
+        {"task": first.task, "method": "in-context", "calibration": "batch"},
+    )
+
+
+def _against_the_paper(rows: pd.DataFrame) -> Finding | None:
+    zero = rows[(rows["setting"] == "zero-shot-transfer") & (rows["language"] != "en")]
+    ours = zero[zero["measured"]].assign(model=lambda rows: rows["model"].map(lambda model: facts(model).name))
+    alike = ["task", "language", "metric", "model", "basis", "dataset", "variant"]
+    pairs = ours.merge(zero[~zero["measured"]], on=alike, suffixes=("", "_other"))
+    if not (best := _widest(pairs, ["curve", "curve_other"], "value")):
+        return None
+    first, group = best
+    return Finding(
+        f"{group['value'].mean():.1f} against {group['value_other'].mean():.1f}",
+        f"{labels.metric(first.metric)} for zero-shot {first.model} on {labels.short_title(first.task)}: measured "
+        f"here, and published. Means of the {len(group)} languages with the same test data, without English.",
+        "baselines",
+        {"task": first.task, "shots": 0},
+    )
+
+
+def _widest(pairs: pd.DataFrame, by: list[str], then: str) -> tuple[Any, pd.DataFrame] | None:
+    """The group with the most languages, and its first row."""
+    merit = pairs.groupby(by).agg(count=("value", "size"), then=(then, "mean"))
+    return _group(pairs, by, merit.sort_values(["count", "then"]).index)
+
+
+def _largest_gain(pairs: pd.DataFrame, by: list[str]) -> tuple[Any, pd.DataFrame] | None:
+    gains = pairs.assign(gain=pairs["value"] - pairs["value_other"]).groupby(by)["gain"].mean()
+    return _group(pairs, by, gains.sort_values().index)
+
+
+def _group(pairs: pd.DataFrame, by: list[str], ranked: pd.Index) -> tuple[Any, pd.DataFrame] | None:
+    if ranked.empty:
+        return None
+    group = pairs[pairs.set_index(by).index.isin(ranked[-1:])]
+    return next(group.itertuples()), group
+
+
+def _gain(pairs: pd.DataFrame) -> str:
+    return f"{(pairs['value'] - pairs['value_other']).mean():+.1f} points"

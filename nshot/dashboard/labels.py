@@ -24,6 +24,21 @@ SETTINGS = {
     "translate-test": "Translate-test: the test set is machine-translated into English",
     "in-language": "In-language: trained on the target language",
 }
+TERMS = {
+    "shots": "Labelled examples given to a method: per class for classification, sentences for tagging and parsing.",
+    "method": "In-context puts the examples in a prompt. Prototypes take the class with the nearest mean vector. "
+    "Transfer fine-tunes an encoder on English first.",
+    "calibration": "Corrects a prompt's bias towards some labels. Contextual measures the bias on inputs with no "
+    "content. Batch measures it on the unlabelled queries.",
+    "per label": "Precision is the share of a label's predictions that are right. Recall is the share of its true "
+    "cases that were found. F1 is their harmonic mean.",
+    "accuracy": "Accuracy is the share of right answers.",
+    "f1": "Span F1 counts an entity only if its type and both its ends are right.",
+    "las": "LAS is the share of words with the right head and relation.",
+    "uas": "UAS asks for the right head only.",
+    "chrf": "chrF measures the character sequences shared with the reference.",
+    "bleu": "BLEU measures the word sequences shared with the reference.",
+}
 CALIBRATIONS = {"none": "None", "contextual": "Contextual", "batch": "Batch"}
 
 
@@ -31,10 +46,14 @@ def task_title(task: str) -> str:
     return all_tasks()[task].title if task in all_tasks() else task
 
 
+def short_title(task: str) -> str:
+    return all_tasks()[task].short_title if task in all_tasks() else task
+
+
 def metrics_of(task: str, scores: pd.DataFrame) -> list[str]:
     """Those with results, the headline one first."""
     declared = all_tasks()[task].metrics if task in all_tasks() else ()
-    present = set(scores["metric"])
+    present = set(scores["metric"].unique())
     return [metric for metric in dict.fromkeys([*declared, *sorted(present)]) if metric in present]
 
 
@@ -52,6 +71,10 @@ def system(row: Any) -> str:
     return f"{', '.join(filter(None, parts))} {marks(row)}".strip()
 
 
+def system_and_method(row: Any) -> str:
+    return f"{system(row)} ({row.method})"
+
+
 def origin(row: Any) -> str:
     return {"published": "published", "shipped": "measured"}.get(row.origin, f"measured, {row.origin}")
 
@@ -67,11 +90,13 @@ def supervision(row: Any) -> str:
     if pd.notna(row.source_examples):
         own = row.setting in ("in-language", "translate-train")
         return "full training set" if own else f"{row.source_examples:,} {languages.name(row.source_language)} examples"
-    return "no training examples" if row.method != "transfer" and row.origin != "published" else ""
+    return "no other labels" if row.method != "transfer" and row.origin != "published" else ""
 
 
 def notes(row: Any) -> list[str]:
-    return row.note.split(NOTE_SEPARATOR) if row.note else []
+    foreign = row.language != "en" and facts(row.model).english_centred
+    stored = row.note.split(NOTE_SEPARATOR) if row.note else []
+    return stored + ["This small model is English-centred, and can be at chance in other languages."] * foreign
 
 
 def interval(row: Any) -> str:
@@ -83,6 +108,10 @@ def interval(row: Any) -> str:
     )
 
 
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def metric(name: str) -> str:
     return METRICS.get(name, name)
 
@@ -91,11 +120,11 @@ def details(row: Any) -> list[str]:
     """Everything that a reader should know about one number, a line at a time."""
     seen = supervision(row)
     lines = [
-        f"{system(row)} ({origin(row)})",
-        ", ".join(filter(None, [languages.name(row.language), row.setting, shots(row)])),
+        f"{system(row)} ({row.method}, {origin(row)})",
+        ", ".join(filter(None, [languages.name(row.language), row.setting * (row.method == "transfer"), shots(row)])),
         f"{metric(row.metric)} {row.value:.1f} on {row.dataset}",
         interval(row),
-        seen and f"Trained on: {seen}",
+        seen and f"Besides its shots: {seen}",
         *notes(row),
     ]
     return [line for line in lines if line]

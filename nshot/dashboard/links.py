@@ -21,32 +21,36 @@ def begin(page: str) -> None:
     # Clicking on another page empties the URL, and that must not clear the filters.
     navigated = url != state.get("written") and (bool(url) or page == state.get("page", page))
     state["url_is_newer"] = navigated and not state.pop("widget_changed", False)
-    state.update(page=page, written=url, widget_changed=False)
+    state.update(page=page, written=url, widget_changed=False, view={}, unpublished=False)
+
+
+def asked(name: str) -> list[str] | None:
+    """A parameter's values in a link that has just been opened, and otherwise None."""
+    return list(dict.fromkeys(st.query_params.get_all(name))) if st.session_state["url_is_newer"] else None
 
 
 def values(name: str, known: Sequence[str], default: Sequence[str] = (), scope: str = "") -> list[str]:
     """A parameter's current values. They start again from `default` when `scope` changes."""
-    if st.session_state["url_is_newer"]:
-        asked = list(dict.fromkeys(st.query_params.get_all(name)))
-        if unknown := [value for value in asked if value not in known]:
-            listed = escape_markdown(", ".join(unknown)[:200])
-            st.warning(
-                f"The link's {name} “{listed}” is unknown or has no results here, so it was left out. Choose another."
-            )
-    else:
+    if (wanted := asked(name)) is None:
         held = st.session_state.get(_key(name, scope))
-        if held == []:
-            return []
-        asked = held if isinstance(held, list) else [str(held)]
-    return [value for value in asked if value in known] or list(default)
+        wanted = (held or [""]) if isinstance(held, list) else [str(held)]
+    elif unknown := [value for value in wanted if value and value not in known]:
+        left_out(name, ", ".join(unknown))
+    return [] if wanted == [""] else [value for value in wanted if value in known] or list(default)
+
+
+def left_out(name: str, value: str) -> None:
+    shown = escape_markdown(value[:200])
+    st.warning(f"The link's {name} “{shown}” is unknown or has no results here, so it was left out. Choose another.")
 
 
 def several(
     title: str, name: str, options: Sequence[str], current: list[str], label: Label, scope: str = "", **style: Any
 ) -> list[str]:
-    st.session_state[_key(name, scope)] = current
+    """With a scope, it has a default, so the link must say when nothing is chosen."""
+    keep(name, current, scope)
     st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=_changed, **style)
-    _write(name, current)
+    write(name, current or [""] * bool(scope))
     return current
 
 
@@ -54,12 +58,43 @@ def one(
     title: str, name: str, options: Sequence[str], label: Label = str, default: str = "", scope: str = "", **style: Any
 ) -> str:
     """Shows nothing where there is nothing to choose."""
-    [current, *_] = values(name, options, [default if default in options else options[0]], scope)
+    default = default if default in options else options[0]
+    [current, *_] = values(name, options, [default], scope) or [default]
     if len(options) > 1:
-        st.session_state[_key(name, scope)] = current
+        keep(name, current, scope)
         st.selectbox(title, options, format_func=label, key=_key(name, scope), on_change=_changed, **style)
-    _write(name, [current] if len(options) > 1 else [])
+    write(name, [current] if len(options) > 1 else [])
+    pin(name, [current])
     return current
+
+
+def score(title: str, name: str, default: int, scope: str, **style: Any) -> int:
+    [current, *_] = values(name, [str(n) for n in range(101)], [str(default)], scope) or [default]
+    keep(name, int(current), scope)
+    st.slider(title, 0, 100, key=_key(name, scope), on_change=_changed, **style)
+    write(name, [str(current)])
+    return int(current)
+
+
+def keep(name: str, current: object, scope: str = "") -> None:
+    """Streamlit would forget the value on a page that does not draw its widget."""
+    st.session_state[_key(name, scope)] = current
+
+
+def write(name: str, current: list[str]) -> None:
+    """To the address bar and the share link."""
+    pin(name, current)
+    if st.query_params.get_all(name) != current:
+        if current:
+            st.query_params[name] = current
+        else:
+            del st.query_params[name]
+        st.session_state["written"] = _url()
+
+
+def pin(name: str, current: Sequence[str]) -> None:
+    """To the share link alone: what the page chose by itself, and might choose otherwise another day."""
+    st.session_state["view"][name] = list(current)
 
 
 def _key(name: str, scope: str) -> str:
@@ -72,12 +107,3 @@ def _changed() -> None:
 
 def _url() -> dict[str, list[str]]:
     return {name: st.query_params.get_all(name) for name in st.query_params}
-
-
-def _write(name: str, current: list[str]) -> None:
-    if st.query_params.get_all(name) != current:
-        if current:
-            st.query_params[name] = current
-        else:
-            del st.query_params[name]
-        st.session_state["written"] = _url()

@@ -1,5 +1,7 @@
 """Which rows of `scores` form one line of a chart or table, and which may be ranked against each other."""
 
+from typing import Any
+
 import pandas as pd
 
 from nshot.tasks import all_tasks
@@ -12,7 +14,7 @@ def annotated(scores: pd.DataFrame) -> pd.DataFrame:
     - `edition`: what sets it apart from an earlier result with the same settings, or empty.
     - `curve`: an id shared by one system's rows over languages and shots.
     - `series`: the same, at one setting and shot count.
-    - `problem`: equal for rows that answer the same question, such as one direction of translation.
+    - `key`: an id of the row itself.
     - `basis`: equal for rows that were scored alike. Two rows are comparable if their `dataset` is equal too.
     """
     tasks = all_tasks().values()
@@ -23,10 +25,6 @@ def annotated(scores: pd.DataFrame) -> pd.DataFrame:
     reduced = ("train" + text["source_examples"]).where((scores["source_examples"] < full_size).fillna(False))
     own_datasets = {name for task in tasks for name in (task.dataset, *task.datasets.values())}
     translation = scores["task"].isin([task.id for task in tasks if task.kind == "translation"])
-    direction = text["variant"].str.extract("(from English)")[0].where(translation)
-    ways = text["variant"].str.extract(r"(\d+-way)")[0]
-    episodes = text["variant"].str.extract(r"(\d+ episodes[^,]*)")[0]
-    unseen = text["variant"].str.extract("(unseen classes)")[0]
     foreign = text["task"].where(translation & ~scores["dataset"].isin(own_datasets))
 
     family = text["setting"].str.replace(r"^(zero|few)-shot-", "", regex=True)
@@ -50,14 +48,14 @@ def annotated(scores: pd.DataFrame) -> pd.DataFrame:
     repeat = by_age.groupby(cell, dropna=False).cumcount().reindex(scores.index)
     edition = _joined("revision " + revision, ("other data " + repeat.astype("string")).where(repeat > 0), by=", ")
     curve = _joined(curve, edition)
-    problem = _joined(text["task"], direction, ways, episodes, unseen)
+    series = _joined(curve, text["shots"], text["shot_unit"])
     return scores.assign(
         measured=measured,
         edition=edition,
         curve=curve,
-        series=_joined(curve, text["shots"], text["shot_unit"]),
-        problem=problem,
-        basis=_joined(problem, text["split"].fillna(text["source"]), sample, reduced, foreign),
+        series=series,
+        key=_joined(series, text["language"], text["metric"]),
+        basis=_joined(text["problem"], text["split"].fillna(text["source"]), sample, reduced, foreign),
     )
 
 
@@ -69,6 +67,26 @@ def _joined(*parts: pd.Series, by: str = "~") -> pd.Series:
     return joined.str.removeprefix(by)
 
 
+def why_apart(one: Any, other: Any) -> str:
+    """Why two rows are not comparable, or nothing if they are."""
+    if (one.basis, one.dataset) == (other.basis, other.dataset):
+        return ""
+    differences = {
+        "datasets": one.dataset != other.dataset,
+        "directions or classes": one.problem != other.problem and one.task == other.task,
+        "splits": str(one.split) != str(other.split),
+        "samples of queries": str(_sample(one)) != str(_sample(other)),
+        "amounts of training data": ("~train" in one.basis or "~train" in other.basis)
+        and str(one.source_examples) != str(other.source_examples),
+    }
+    reasons = " and ".join(name for name, differ in differences.items() if differ)
+    return f"Not comparable: different {reasons}." if reasons else "Not comparable: the split is not stated."
+
+
+def _sample(row: Any) -> int | None:
+    return row.examples if pd.notna(row.split_size) and row.examples < row.split_size else None
+
+
 def headline(scores: pd.DataFrame) -> pd.DataFrame:
     """Without the measured variants and calibrations. The papers' own rows all stay."""
     return scores[~scores["measured"] | ((scores["variant"] == "") & (scores["calibration"] == "none"))]
@@ -77,3 +95,10 @@ def headline(scores: pd.DataFrame) -> pd.DataFrame:
 def calibrated(scores: pd.DataFrame, calibration: str) -> pd.DataFrame:
     """Prompted results under one calibration, and all the others."""
     return scores[(scores["calibration"] == calibration) | (scores["method"] != "in-context")]
+
+
+def without_lone_variants(scores: pd.DataFrame) -> pd.DataFrame:
+    """A shipped variant that was measured at a single shot count is not a curve."""
+    single = scores.groupby("curve")["shots"].transform("nunique") == 1
+    lone = single & (scores["variant"] != "") & (scores["origin"] == "shipped")
+    return scores if lone.all() else scores[~lone]

@@ -1,7 +1,6 @@
 """In-context learning (Brown et al. 2020): labels by their likelihood, translations by greedy generation."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from nshot.models.hub import ModelRef
 from nshot.models.known import facts
 from nshot.spec import Frozen, digest
 from nshot.tasks import Example, Task, TaskData
+from nshot.tasks.example import from_english
 from nshot.tasks.prompts import Prompt, declared_prompt, declared_variants, fill
 from nshot.tasks.support import sample_support
 
@@ -200,14 +200,7 @@ class InContext(Method):
         )
 
     def _directed(self, examples: list[Example], dictionary: Sequence[Example] = ()) -> list[Example]:
-        """Translation data runs into English. Reversed, the dictionary's other words for the English are right too."""
-        if not self._reversed:
-            return examples
-        words = defaultdict(list)
-        for entry in dictionary:
-            for english in entry.answers:
-                words[english].append(entry.text)
-        return [replace(e, text=e.answers[0], answers=tuple(words[e.answers[0]] or [e.text])) for e in examples]
+        return from_english(examples, dictionary) if self._reversed else examples
 
     def _most_shots(self, job: Job) -> int:
         classes = job.labels if job.spec.shot_unit == "per-class" else ()

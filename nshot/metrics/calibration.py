@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nshot.metrics.outcomes import Outcome
+from nshot.metrics.outcomes import Columns
 
 
 def normalised(log_probabilities: np.ndarray) -> np.ndarray:
@@ -22,11 +22,13 @@ def batch(log_probabilities: np.ndarray) -> np.ndarray:
     return normalised(log_probabilities - normalised(log_probabilities).mean(axis=0))
 
 
-def counts(
-    name: str, outcomes: Sequence[Outcome], labels: Sequence[str], content_free: Sequence[Sequence[float]]
-) -> np.ndarray:
-    """Accuracy's counts after a calibration. It starts from float16, so a file gives the same scores as its run."""
-    raw = np.array([outcome.log_probabilities for outcome in outcomes], np.float16).astype(float)
-    corrected = batch(raw) if name == "batch" else contextual(raw, np.array(content_free, np.float16).astype(float))
-    gold = [labels.index(str(outcome.gold)) for outcome in outcomes]
-    return np.stack([corrected.argmax(1) == gold, np.ones(len(gold))], axis=1)
+def corrected(name: str, log_probabilities: np.ndarray, content_free: Sequence[Sequence[float]]) -> np.ndarray:
+    """It starts from float16, so a file gives the same scores as its run."""
+    raw = log_probabilities.astype(np.float16).astype(float)
+    return batch(raw) if name == "batch" else contextual(raw, np.array(content_free, np.float16).astype(float))
+
+
+def counts(name: str, column: Columns, labels: Sequence[str], content_free: Sequence[Sequence[float]]) -> np.ndarray:
+    """Accuracy's counts after a calibration."""
+    predictions = np.array(labels)[corrected(name, column("log_probabilities"), content_free).argmax(1)]
+    return np.stack([predictions == column("gold"), np.ones(len(predictions))], axis=1)

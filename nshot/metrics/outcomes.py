@@ -1,10 +1,14 @@
 """Reduces one prediction to counts. Every score, interval and test derives from these."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from nshot.metrics.spans import spans
 
+RIGHT, COPIED = "<reference>", "<query>"
+"""Stored in place of a translation that repeats the dataset's own text."""
 UNSCORED_TAGS = frozenset({"PUNCT", "SYM"})
 """Wu and Dredze leave these words out of attachment scores."""
 
@@ -28,6 +32,14 @@ class Outcome:
     log_probabilities: list[float] | None = None
     demonstrations: int | None = None
     """Set where the query was so long that it got fewer demonstrations than the support set has."""
+
+
+Columns = Callable[[str], np.ndarray]
+"""Gives a field of some outcomes by its name, whether they are objects or stored."""
+
+
+def columns_of(outcomes: Sequence[Outcome]) -> Columns:
+    return lambda name: np.array([getattr(outcome, name) for outcome in outcomes])
 
 
 def label(gold: str, labels: Sequence[str], log_probabilities: list[float]) -> Outcome:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import bdtr, stdtrit
 
 from nshot.metrics.scores import Clusters
@@ -51,6 +50,8 @@ def p_value(first: Sampled, second: Sampled, same_draws: bool) -> float:
     def excess(log_p: float) -> float:
         margin = sum(variance * stdtrit(degrees, np.exp(log_p) / 2) ** 2 for variance, degrees in sources)
         return float(margin - difference**2)
+
+    from scipy.optimize import brentq  # slow to import, and the first chart does not need it
 
     lowest = np.log(SMALLEST_P)
     return SMALLEST_P if excess(lowest) <= 0 else float(np.exp(brentq(excess, lowest, 0, xtol=1e-6)))

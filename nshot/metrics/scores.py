@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nshot.metrics.outcomes import Outcome
+from nshot.metrics.outcomes import Columns, Outcome, columns_of
 
 ERROR_TERMS = 64
 
@@ -20,12 +20,16 @@ class Score:
 
 
 def counts_of(metric: str, outcomes: Sequence[Outcome]) -> np.ndarray:
+    return counts_from(metric, columns_of(outcomes))
+
+
+def counts_from(metric: str, column: Columns) -> np.ndarray:
     """[examples, counts]"""
     if metric in ("chrf", "bleu"):
-        return np.array([getattr(outcome, metric) for outcome in outcomes], dtype=float)
+        return column(metric).astype(float)
     if metric == "f1":
-        return np.array([(2 * o.correct, o.total + (o.predicted or 0)) for o in outcomes], dtype=float)
-    return np.array([(o.attached if metric == "uas" else o.correct, o.total) for o in outcomes], dtype=float)
+        return np.stack([2 * column("correct"), column("total") + column("predicted")], axis=1, dtype=float)
+    return np.stack([column("attached" if metric == "uas" else "correct"), column("total")], axis=1, dtype=float)
 
 
 def from_totals(metric: str, totals: np.ndarray) -> np.ndarray:

@@ -7,10 +7,8 @@ from functools import cache
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
-from nshot.metrics.outcomes import Outcome
+from nshot.metrics.outcomes import COPIED, RIGHT, Outcome
 
-RIGHT, COPIED = "<reference>", "<query>"
-"""Stored in place of a translation that repeats the dataset's own text."""
 LONGEST_ECHO = 40
 """Repeating this many characters of the prompt counts as that too. Names and numbers are shorter."""
 

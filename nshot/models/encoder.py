@@ -29,7 +29,7 @@ class Coverage:
 
 class Encoder:
     def __init__(self, model: ModelRef, precision: hardware.Precision = "mixed") -> None:
-        self.name = model.name
+        self.name, self.folder = model.name, model.folder
         self.tokenizer = model.load(AutoTokenizer)
         self.network = model.load_network(AutoModel, dtype=torch.float32).to(hardware.device()).eval()
         config = self.network.config

@@ -1,16 +1,22 @@
 """Short names and facts for well-known models."""
 
 import tomllib
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nshot.spec import Frozen
+
+WINDOW_SETTINGS = ("max_position_embeddings", "n_positions")
+WINDOW_IF_UNSTATED = 2048
 
 
 class Facts(Frozen):
     name: str
     parameters: int | None = None
     uses_bitext: bool | None = None
+    english_centred: bool = False
     trained_on: tuple[str, ...] = ()
     """Tasks that its instruction tuning covered."""
 
@@ -23,3 +29,8 @@ def _known() -> dict[str, Facts]:
 
 def facts(model: str) -> Facts:
     return _known().get(model) or Facts(name=model)
+
+
+def window_of(config: Mapping[str, Any]) -> int:
+    """How many tokens a language model reads."""
+    return int(next(filter(None, map(config.get, WINDOW_SETTINGS)), WINDOW_IF_UNSTATED))

@@ -16,10 +16,10 @@ from nshot.models.batched import BatchedEngine
 from nshot.models.encoder_decoder import EncoderDecoderEngine
 from nshot.models.engine import Engine, Request
 from nshot.models.hub import ModelRef
+from nshot.models.known import WINDOW_SETTINGS, window_of
 from nshot.models.packed import PackedEngine, can_pack
 
 Dtype = Literal["float32", "bfloat16", "float16"]
-WINDOW_IF_UNSTATED = 2048
 TEXTS_AT_ONCE = 64
 """The tokenizer's output takes far more memory than the ids that are kept of it."""
 
@@ -49,8 +49,8 @@ class LanguageModel:
         self._causal = not config.is_encoder_decoder
         loader = AutoModelForCausalLM if self._causal else AutoModelForSeq2SeqLM
         self.network = model.load_network(loader, dtype=getattr(torch, dtype)).to(hardware.device()).eval()
-        stated = [getattr(config.get_text_config(), name, None) for name in ("max_position_embeddings", "n_positions")]
-        self.window: int = next(filter(None, stated), WINDOW_IF_UNSTATED)
+        text_config = config.get_text_config()
+        self.window = window_of({name: getattr(text_config, name, None) for name in WINDOW_SETTINGS})
         self._lock = threading.RLock()
 
         # Follow the tokenizer on BOS. An EOS that it appends would land between a context and its continuation.
@@ -107,6 +107,12 @@ class LanguageModel:
         with self._lock:
             texts = self.tokenizer.batch_decode(self.engine.generate(encoded, finished), skip_special_tokens=True)
         return [text[: min((text.index(s) for s in stop if s in text), default=None)] for text in texts]
+
+    def remember(self, prefix: str) -> None:
+        """Later prompts that start with this text do not pay for it again. An empty one forgets the last."""
+        if isinstance(self.engine, PackedEngine):
+            with self._lock:
+                self.engine.remember(self.encode([prefix])[0][: self.window if prefix else 0])
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """With one BOS if the tokenizer adds one. An empty text becomes BOS, or failing that EOS."""

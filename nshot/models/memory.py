@@ -31,6 +31,10 @@ def needed(parameters: int) -> float:
     return parameters * BYTES_PER_PARAMETER + WORKING_BYTES + LIBRARY_BYTES * ("torch" not in sys.modules)
 
 
+def has_room_for(model: ModelRef) -> bool:
+    return needed(_parameters(model)) <= free()
+
+
 def check_room_for(model: ModelRef) -> None:
     if (need := needed(_parameters(model))) > (room := free()):
         raise NshotError(

@@ -51,6 +51,22 @@ class _Pass:
 class PackedEngine:
     def __init__(self, network: Any) -> None:
         self.network = network
+        self.computed = 0
+        """Prompt tokens so far."""
+        self._prefix = np.empty(0, np.int32)
+        self._prefix_cache: Any = DynamicCache()
+
+    @torch.inference_mode()
+    def remember(self, tokens: np.ndarray) -> None:
+        """Keeps the keys and values of one prefix, which later calls then skip. With no tokens, it forgets."""
+        if np.array_equal(tokens, self._prefix):
+            return
+        cache = DynamicCache()
+        if len(tokens):
+            tree, [last] = prefix_tree.build([tokens], [1])
+            [step] = self._passes(tree, last, "Reading")
+            cache = step.cache
+        self._prefix, self._prefix_cache = tokens, cache
 
     @torch.inference_mode()
     def score(self, requests: Sequence[Request]) -> list[Likelihood]:
@@ -94,17 +110,22 @@ class PackedEngine:
 
     def _passes(self, tree: PrefixTree, wanted: np.ndarray, description: str) -> Iterator[_Pass]:
         """Yields each chunk that has wanted nodes. The caller may append to the cache."""
+        cached = tree.path(self._prefix)  # the node of each cached token
+        cached = cached[np.cumsum(np.isin(cached, wanted)) == 0]  # the cache has no logits
         cache = DynamicCache()
-        cached = np.empty(0, np.int64)  # the node of each cached token
-        with progress.bar(description, len(tree), "tokens") as bar:
-            for chunk in np.array_split(np.arange(len(tree)), -(-len(tree) // CHUNK)):
+        for number, layer in enumerate(self._prefix_cache.layers if len(cached) else ()):
+            cache.update(layer.keys[:, :, : len(cached)], layer.values[:, :, : len(cached)], number)
+        left = np.delete(np.arange(len(tree)), cached)
+        self.computed += len(left)
+        with progress.bar(description, len(left), "tokens") as bar:
+            for chunk in np.array_split(left, -(-len(left) // CHUNK)):
                 on_path = np.flatnonzero(tree.ends[cached] > chunk[0])
                 for layer in cache.layers:
                     layer.keys, layer.values = layer.keys[:, :, on_path], layer.values[:, :, on_path]
                 cached = np.concatenate([cached[on_path], chunk])
                 visible = tree.sees(chunk, cached)
                 nodes = wanted[slice(*np.searchsorted(wanted, [chunk[0], chunk[-1] + 1]))]
-                rows = nodes - chunk[0]
+                rows = np.searchsorted(chunk, nodes)
                 logits = self._forward(tree.tokens[chunk], tree.positions[chunk], visible, cache, rows)
                 if len(nodes):
                     yield _Pass(nodes, logits, visible[rows], cache)

@@ -21,6 +21,18 @@ class PrefixTree:
         """[nodes, others]: whether the other is the node itself or on the path to it."""
         return np.asarray((others <= nodes[:, None]) & (nodes[:, None] < self.ends[others]))
 
+    def path(self, tokens: np.ndarray) -> np.ndarray:
+        """The nodes along the longest start of `tokens` that the tree has."""
+        nodes: list[int] = []
+        node, end = 0, len(self)
+        while node < end and len(nodes) < len(tokens):
+            if self.tokens[node] == tokens[len(nodes)]:
+                nodes.append(node)
+                node, end = node + 1, self.ends[node]
+            else:
+                node = self.ends[node]  # its next sibling
+        return np.array(nodes, np.int64)
+
 
 def shared_length(first: np.ndarray, second: np.ndarray) -> int:
     length = min(len(first), len(second))

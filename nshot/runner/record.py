@@ -14,7 +14,7 @@ import pyarrow as pa
 from nshot import languages
 from nshot.methods.method import Evaluation, Job
 from nshot.metrics import calibration
-from nshot.metrics.outcomes import Outcome
+from nshot.metrics.outcomes import Outcome, columns_of
 from nshot.metrics.scores import Clusters, counts_of
 from nshot.models.known import facts
 from nshot.runner.plan import Sweep
@@ -37,7 +37,7 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
     scores = {(metric, "none"): clusters.score(metric, counts_of(metric, outcomes)) for metric in task.metrics}
     if evaluation.content_free and task.kind == "classification":
         for name in ("contextual", "batch"):
-            counts = calibration.counts(name, outcomes, job.labels, evaluation.content_free)
+            counts = calibration.counts(name, columns_of(outcomes), job.labels, evaluation.content_free)
             scores["accuracy", name] = clusters.score("accuracy", counts)
 
     variant = list(design.variant)

@@ -2,8 +2,10 @@
 
 import re
 import threading
+from collections import defaultdict
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -45,6 +47,10 @@ class Catalogue:
         runs = _distinct_runs(tables)
         database.from_arrow(runs.drop_columns(["scores", "file"])).create("runs")
         database.from_arrow(runs.select(["run_id", "file"])).create("run_files")
+        self.places: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        """For each result: the files that hold its runs, and its language."""
+        for place in runs.group_by(["result_id", "file", "language"]).aggregate([]).to_pylist():
+            self.places[place["result_id"]].append((place["file"], place["language"]))
         database.from_arrow(_pooled(runs)).create("pooled")
         database.from_arrow(_tasks()).create("tasks")
         database.execute("SET VARIABLE folder = ?", [str(paths.PUBLISHED)])
@@ -54,6 +60,10 @@ class Catalogue:
     @cached_property
     def scores(self) -> pd.DataFrame:
         return self.query("FROM scores")
+
+    @cached_property
+    def sources(self) -> dict[str, Any]:
+        return {str(source.source): source for source in self.query("FROM sources").itertuples()}
 
     def query(self, sql: str, *parameters: object) -> pd.DataFrame:
         """Any thread may call it. Whatever the statement changes in the database is undone."""

@@ -30,6 +30,7 @@ SELECT
     coalesce(calibration, 'none') AS calibration,
     '' AS scoring_mode,
     CASE WHEN language LIKE 'en-%' THEN 'from English' WHEN system LIKE '% + gold POS' THEN 'gold POS' ELSE '' END AS variant,
+    concat_ws(', ', task, if(language LIKE 'en-%', 'from-english', NULL)) AS problem,
     metric,
     value::DOUBLE AS value,
     sd::DOUBLE AS sd,

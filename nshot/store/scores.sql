@@ -14,14 +14,23 @@ WITH results AS (
             ]),
             seed
         ),
-        arg_min(spec, seed) ->> 'revision' AS revision,
+        arg_min(spec, seed) AS spec,
         min(created) AS created,
         max(shortened) AS shortened
     FROM runs
     GROUP BY result_id
 )
 SELECT
-    results.* EXCLUDE (note, shortened, unknown_share),
+    results.* EXCLUDE (note, shortened, spec),
+    spec ->> 'revision' AS revision,
+    concat_ws(
+        ', ',
+        task,
+        nullif(spec ->> '$.options.direction', 'to-english'),
+        (spec ->> 'ways') || '-way',
+        (spec ->> '$.options.episodes') || ' episodes of ' || (spec ->> '$.options.episode_queries'),
+        nullif(spec ->> '$.options.classes', 'all')
+    ) AS problem,
     pooled.* EXCLUDE (result_id),
     concat_ws(
         ' · ',
@@ -42,7 +51,7 @@ SELECT
     origin, method, setting, model, task, dataset, split, language, support_language, source_language, source_examples,
     ways, shots, shot_unit, support_size, calibration, scoring_mode, variant, metric, value, low, high, seeds, examples,
     sd, floor, uses_bitext, concurrent, target_dev_selection, parameters, source, note, result_id, query_set, split_size,
-    revision, created
+    revision, created, problem, unknown_share, origin = 'local' AS unpublished
 FROM (FROM measured UNION ALL BY NAME FROM published)
 ORDER BY task, position NULLS FIRST, method, model, variant, language, support_size, calibration <> 'none', calibration, metric, result_id;
 

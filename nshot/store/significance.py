@@ -8,68 +8,68 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from nshot.metrics import calibration, paired
-from nshot.metrics.outcomes import Outcome
-from nshot.metrics.scores import Clusters, counts_of
-from nshot.store.catalogue import open_catalogue
+from nshot.metrics.scores import Clusters, counts_from
+from nshot.store.details import runs_of
+
+LEVEL = 0.05
+
+
+def p_value(one: Any, other: Any) -> float | None:
+    """Takes two rows of `scores`. None unless both have examples stored, and for the same queries."""
+    if pd.isna(one.query_set) or (one.problem, one.query_set) != (other.problem, str(other.query_set)):
+        return None
+    return _p_value(*((row.result_id, row.metric, row.calibration, row.seeds, row.value) for row in (one, other)))
 
 
 def paired_tests(scores: pd.DataFrame, wanted: Callable[[Any, Any], bool] = lambda *_: True) -> pd.DataFrame:
-    """Tests the wanted pairs of measured rows that share their queries. `scores` has `series` and `problem`.
+    """Tests the wanted pairs of rows that share their queries. `scores` has the column `series`.
 
     `first` and `second` are the rows, the higher one first. `p_holm` is corrected across the pair's languages.
     """
     tests = []
-    measured = scores.dropna(subset="result_id").sort_values("series")
-    for (_, language, metric), rows in measured.groupby(["task", "language", "metric"]):
+    for _, rows in scores.sort_values("series").groupby(["task", "language", "metric", "query_set"]):
         for pair in combinations(rows.itertuples(), 2):
-            if len({(row.problem, row.query_set) for row in pair}) > 1 or not wanted(*pair):
-                continue
-            (seeds, one), (other_seeds, other) = (
-                _sampled(row.result_id, language, metric, row.calibration, (row.seeds, row.value)) for row in pair
-            )
-            if one and other:
+            if wanted(*pair) and (p := p_value(*pair)) is not None:
                 first, second = sorted(pair, key=lambda row: -row.value)
-                family = pair[0].series, pair[1].series, metric
-                p = paired.p_value(one, other, same_draws=seeds == other_seeds)
+                family = pair[0].series, pair[1].series, first.metric
                 tests.append((first, second, family, first.value - second.value, p))
     table = pd.DataFrame(tests, columns=["first", "second", "family", "difference", "p"])
-    return table.assign(p_holm=table.groupby("family")["p"].transform(lambda p: paired.holm(p.to_numpy())))
+    corrected = np.empty(len(table))
+    for members in table.groupby("family").indices.values():
+        corrected[members] = paired.holm(table["p"].to_numpy()[members])
+    return table.assign(p_holm=corrected)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=20_000)
+def _p_value(one: tuple, other: tuple) -> float | None:
+    (seeds, first), (other_seeds, second) = _sampled(*one), _sampled(*other)
+    return paired.p_value(first, second, same_draws=seeds == other_seeds) if first and second else None
+
+
+@lru_cache(maxsize=256)
 def _sampled(
-    result_id: str, language: str, metric: str, calibrated: str, _changes_with_new_seeds: object
+    result_id: str, metric: str, calibrated: str, *_changes_with_new_seeds: object
 ) -> tuple[list[int], paired.Sampled | None]:
     """None if the seeds' queries differ, as where each draws its own classes."""
-    runs = _runs(result_id, language)
-    if len({run["query_set"] for run in runs}) != 1:
+    runs = runs_of(result_id)
+    if len(runs["query_set"].unique()) != 1:
         return [], None
     counts = []
-    for run in runs:
-        outcomes = sorted((Outcome(**fields) for fields in run["outcomes"]), key=lambda outcome: outcome.id)
+    for number in range(len(runs)):
+        outcomes = runs["outcomes"][number].values
+        outcomes = outcomes.take(pc.sort_indices(outcomes.field("id")))
+        column = _columns_of(outcomes)
         if calibrated == "none":
-            counts.append(counts_of(metric, outcomes))
+            counts.append(counts_from(metric, column))
         else:
-            counts.append(calibration.counts(calibrated, outcomes, run["labels"], run["content_free"]))
-    clusters = Clusters([outcome.cluster or outcome.id for outcome in outcomes])
-    return [run["seed"] for run in runs], paired.Sampled.of(metric, counts, clusters)
+            labels, content_free = (runs[name][number].as_py() for name in ("labels", "content_free"))
+            counts.append(calibration.counts(calibrated, column, labels, content_free))
+    clusters = Clusters(pc.coalesce(outcomes.field("cluster"), outcomes.field("id")).to_pylist())
+    return runs["seed"].to_pylist(), paired.Sampled.of(metric, counts, clusters)
 
 
-def _runs(result_id: str, language: str) -> list[dict[str, Any]]:
-    query = "SELECT DISTINCT file FROM runs JOIN run_files USING (run_id) WHERE result_id = ?"
-    try:
-        tables = [_language(file, language) for file in open_catalogue().query(query, result_id)["file"]]
-    except FileNotFoundError:  # merged into a newer file just now
-        return _runs(result_id, language)
-    matching = (table.take(np.flatnonzero(table["result_id"].to_numpy() == result_id)) for table in tables)
-    by_seed = {run["seed"]: run for table in matching for run in table.to_pylist()}
-    return [by_seed[seed] for seed in sorted(by_seed)]
-
-
-@lru_cache(maxsize=4)  # result files never change
-def _language(file: str, language: str) -> pa.Table:
-    columns = ["result_id", "seed", "query_set", "labels", "content_free", "outcomes"]
-    return pq.read_table(file, columns=columns, filters=[("language", "=", language)])
+def _columns_of(outcomes: pa.StructArray) -> Callable[[str], Any]:
+    return lambda name: np.stack(values) if (values := outcomes.field(name).to_numpy(False)).dtype == object else values

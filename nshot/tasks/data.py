@@ -20,8 +20,9 @@ SUPPORT_SHARE = 0.35
 class TaskData:
     """Reads each split once. Make a new one to see changed files."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, download: bool = True) -> None:
         self.task = task
+        self._download = download
         self._splits: dict[tuple[str, str], list[Example]] = {}
         self._pools: dict[tuple[str, str], list[Example]] = {}
         self._fingerprints: dict[tuple[str, str], str] = {}
@@ -87,7 +88,9 @@ class TaskData:
             return cldr.word_pairs(language)
         if source.hub:
             config = source.config and source.config.format(language=language)
-            return [self._from_row(row, split) for row in sources.hub_rows(source.hub, config, split) or []]
+            return [
+                self._from_row(row, split) for row in sources.hub_rows(source.hub, config, split, self._download) or []
+            ]
         examples = []
         for name, text in self._files(language, split):
             found = self._parse(name, text, split)
@@ -98,7 +101,10 @@ class TaskData:
     def _files(self, language: str, split: str) -> list[tuple[str, str]]:
         source = self.task.source
         if source.pins:
-            return [(pin.path, sources.pinned_file(pin).decode()) for pin in sources.pins(source.pins, language, split)]
+            return [
+                (pin.path, sources.pinned_file(pin, self._download).decode())
+                for pin in sources.pins(source.pins, language, split)
+            ]
         path = paths.data() / source.licensed[split].format(language=language, name=languages.name(language).lower())
         if not path.is_file():
             raise NshotError(

@@ -1,6 +1,6 @@
 """One labelled example, and the ids that identify it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -53,6 +53,15 @@ def identified(examples: Iterable[Example]) -> list[Example]:
         suffix = f"-{seen[example.id]}" if seen[example.id] > 1 else ""
         unique.append(replace(example, id=example.id + suffix, cluster=example.cluster or example.id))
     return unique
+
+
+def from_english(examples: Iterable[Example], dictionary: Iterable[Example] = ()) -> list[Example]:
+    """Translation data runs into English. Reversed, the dictionary's other words for the English are right too."""
+    words = defaultdict(list)
+    for entry in dictionary:
+        for english in entry.answers:
+            words[english].append(entry.text)
+    return [replace(e, text=e.answers[0], answers=tuple(words[e.answers[0]] or [e.text])) for e in examples]
 
 
 def fingerprint(examples: list[Example]) -> str:

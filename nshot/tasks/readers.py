@@ -7,6 +7,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any
 
 import charset_normalizer
@@ -24,6 +25,13 @@ def decode(content: bytes, name: str) -> str:
     if match is None:
         raise NshotError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes(), path.name)
+    except OSError as error:
+        raise NshotError(f"Could not open {path}: {error.strerror}.") from error
 
 
 def table(text: str, name: str) -> list[dict[str, Any]]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from nshot import paths, progress
-from nshot.errors import NshotError
+from nshot.errors import NotAtHand, NshotError
+from nshot.spec import digest
 
 GITHUB = "https://raw.githubusercontent.com"
 
@@ -45,9 +46,11 @@ def pins(dataset: str, language: str, split: str) -> list[Pin]:
     ]
 
 
-def pinned_file(pin: Pin) -> bytes:
+def pinned_file(pin: Pin, download: bool = True) -> bytes:
     path = paths.data() / "github" / pin.repo / f"{pin.path}.gz"
     if not path.exists():
+        if not download:
+            raise NotAtHand(pin.repo)
         return _download(pin, path)
     try:
         content = gzip.decompress(path.read_bytes())
@@ -73,25 +76,32 @@ def _download(pin: Pin, path: Path) -> bytes:
     return content
 
 
-def hub_rows(dataset: str, config: str | None, split: str) -> list[dict[str, Any]] | None:
+def hub_rows(dataset: str, config: str | None, split: str, download: bool = True) -> list[dict[str, Any]] | None:
     """A split of a Hugging Face dataset, from a copy in NSHOT_DATA/hub or else the Hub. None if it has none."""
+    copy, downloads = paths.data() / "hub" / dataset, paths.data() / "hub-downloads"
+    receipt = downloads / f"{digest([dataset, config])}.downloaded"
+    if not (download or copy.is_dir() or receipt.exists()):
+        raise NotAtHand(dataset)
+
     import datasets  # takes a second, which browsing should not pay
     import huggingface_hub
 
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity_error()
     huggingface_hub.logging.set_verbosity_error()
-    copy = paths.data() / "hub" / dataset
     if copy.is_dir():
         splits = datasets.load_dataset(str(copy), config)
         if split in splits:
             return list(splits[split].to_list())
+    if not (download or receipt.exists()):
+        raise NotAtHand(dataset)
     try:
-        splits = datasets.load_dataset(dataset, config, cache_dir=str(paths.data() / "hub-downloads"))
+        splits = datasets.load_dataset(dataset, config, cache_dir=str(downloads))
     except Exception as error:  # datasets passes on whatever its HTTP client raised
         if isinstance(error, OSError) and error.filename:
             raise
         raise _unreachable(f"the {split} split of {dataset} from the Hugging Face Hub") from error
+    receipt.touch()
     return list(splits[split].to_list()) if split in splits else None
 
 

@@ -50,7 +50,7 @@ class Checkpoint:
         encoder = Encoder(self.model, self.options.precision)
         encoder.freeze(self.point.frozen_layers)
         torch.manual_seed(self.point.seed)
-        head = self._new_head(encoder.width).to(hardware.device()).eval()
+        head = new_head(self.source, encoder.width, self.options.gold_pos).to(hardware.device()).eval()
 
         def train(state: Path) -> None:
             examples = self.source.split(self.options.source_language, "train")
@@ -76,10 +76,11 @@ class Checkpoint:
                 partial.write_text(json.dumps(score))
         return float(json.loads(file.read_text()))
 
-    def _new_head(self, width: int) -> Head:
-        kind, labels = self.source.task.kind, self.source.labels
-        if kind == "parsing":
-            return Parser(width, labels, self.options.gold_pos)
-        if kind == "classification":
-            return Classifier(width, labels)
-        return (EntityTagger if kind == "entities" else Tagger)(width, labels)
+
+def new_head(source: TaskData, width: int, gold_pos: bool) -> Head:
+    kind, labels = source.task.kind, source.labels
+    if kind == "parsing":
+        return Parser(width, labels, gold_pos)
+    if kind == "classification":
+        return Classifier(width, labels)
+    return (EntityTagger if kind == "entities" else Tagger)(width, labels)

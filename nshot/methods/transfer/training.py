@@ -45,9 +45,10 @@ def once(description: dict, encoder: Encoder, head: Head, train_with_state: Call
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):  # a second sweep waits for this training rather than repeat it
         if weights.exists():
-            _restore(encoder, head, load_file(weights))
+            restore(encoder, head, load_file(weights))
             return
-        (folder / "checkpoint.json").write_text(json.dumps(description, indent=2))
+        base = {"folder": str(encoder.folder)} if encoder.folder else {}
+        (folder / "checkpoint.json").write_text(json.dumps(description | base, indent=2))
         with progress.one_off():
             train_with_state(state)
         _save(dict(_parameters(encoder, head)), weights)
@@ -60,7 +61,7 @@ def _parameters(encoder: Encoder, head: Head) -> dict[str, torch.nn.Parameter]:
     return {f"{part}.{name}": p for part, named in parts.items() for name, p in named if p.requires_grad}
 
 
-def _restore(encoder: Encoder, head: Head, saved: dict[str, torch.Tensor]) -> None:
+def restore(encoder: Encoder, head: Head, saved: dict[str, torch.Tensor]) -> None:
     for name, parameter in _parameters(encoder, head).items():
         parameter.data.copy_(saved[name])
 
@@ -152,7 +153,7 @@ def _optimiser(named: dict[str, torch.nn.Parameter], training: Training) -> torc
 
 def _resume(encoder: Encoder, head: Head, optimiser: torch.optim.AdamW, state_file: Path) -> int:
     saved = load_file(state_file)
-    _restore(encoder, head, saved)
+    restore(encoder, head, saved)
     for name, parameter in _parameters(encoder, head).items():
         for key in ("step", "exp_avg", "exp_avg_sq"):
             if f"{key}:{name}" in saved:

@@ -1,0 +1,60 @@
+"""The command that answers one prompt."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import nshot
+from nshot import progress
+from nshot.cli.flags import Format, Output
+from nshot.errors import unknown
+
+
+def prompt(
+    query: Annotated[str | None, Argument(help="The input to solve.")] = None,
+    directive: Annotated[str | None, Option(help="The instruction.")] = None,
+    demonstration: Annotated[
+        list[str] | None, Option("--demonstration", "-d", help="As 'Haus => house'. Repeat it.")
+    ] = None,
+    demonstrations: Annotated[Path | None, Option(help="A file with one on each line, or with tabs.")] = None,
+    labels: Annotated[str | None, Option(help="With commas. Without any, the model writes its answer.")] = None,
+    pair: Annotated[str | None, Option(help="The query's second text, for a template with {pair}.")] = None,
+    template: Annotated[str | None, Option(help=r"Default: '{text} =>'. \n is a line break.")] = None,
+    preset: Annotated[str | None, Option(help="Start from one of the playground's, such as 'Topic, German'.")] = None,
+    model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    calibrate: Annotated[bool, Option(help="Contextual calibration.")] = False,
+    output: Output = Format.table,
+) -> None:
+    """Answer one prompt, with none of its demonstrations and then with more and more."""
+    import pandas as pd
+
+    from nshot.cli.output import print_table
+    from nshot.dashboard.playground import draft as drafts
+    from nshot.dashboard.playground.live import by_shots
+    from nshot.tasks.readers import read_text
+
+    if preset and preset not in drafts.presets():
+        raise unknown("preset", preset, drafts.presets())
+    shown = drafts.read_demonstrations(read_text(demonstrations)) if demonstrations else []
+    shown += drafts.read_demonstrations("\n".join(demonstration or []))
+    given = {
+        "text": query,
+        "pair": pair,
+        "directive": directive,
+        "template": template and template.replace(r"\n", "\n"),
+        "labels": labels and drafts.read_labels(labels),
+        "demonstrations": tuple(shown) or None,
+        "calibrate": calibrate,
+    }
+    start = drafts.presets()[preset] if preset else drafts.Draft()
+    draft = start.model_copy(update={name: value for name, value in given.items() if value is not None})
+    draft.check(drafts.LOCAL_CHARACTERS)
+    answers = by_shots(draft, nshot.load_language_model(model))
+    progress.say(draft.rendered() + "\n")
+    rows = [
+        {"shots": count, "answer": answer.text}
+        | {f"p({name})": round(p, 4) for name, p in answer.probabilities.items()}
+        for count, answer in answers.items()
+    ]
+    print_table(pd.DataFrame(rows), output)

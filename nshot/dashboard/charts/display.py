@@ -1,0 +1,27 @@
+"""Puts a chart on a page."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from nshot.dashboard import frame, provenance
+from nshot.dashboard.charts.style import Chart, for_phone
+
+
+def show(chart: Chart, name: str, wide: bool = False) -> None:
+    """`name` is unique on its page, and names the saved images. On a narrow screen, a wide chart scrolls."""
+    figure = go.Figure(for_phone(chart) if frame.narrow() and not wide else chart, _validate=False)  # tests validate
+    clickable = "results" in st.session_state and any("customdata" in trace for trace in chart["data"])
+    with st.container(key=f"figure-{name}", gap=None):
+        event = st.container(key=f"{'wide' if wide else 'fitted'}-{name}").plotly_chart(
+            figure,
+            config={"displayModeBar": False},
+            key=f"chart-{name}",
+            on_select="rerun" if clickable else "ignore",
+            selection_mode="points",
+        )
+        buttons = "".join(f'<button data-format="{f}" data-name="{name}">{f.upper()}</button>' for f in ("svg", "png"))
+        st.html(f'<div class="save">{"Click a score for its source and examples. " * clickable}Save as {buttons}</div>')
+    for point in event.selection.points[:1] if clickable else ():  # type: ignore[union-attr]
+        scores = st.session_state["results"].scores
+        for row in scores[scores["key"] == point.get("customdata")].itertuples():
+            provenance.card(row)

@@ -1,0 +1,1 @@
+"""From a score to the examples behind it."""

@@ -1,0 +1,56 @@
+"""One run's outcomes, as the Examples page needs them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nshot.metrics import calibration
+from nshot.store.details import runs_of
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    seed: int
+    labels: list[str]
+    support_ids: list[str]
+    outcomes: pd.DataFrame
+    """By id. `confidence` is the prediction's probability, where that was kept."""
+
+
+def seeds_of(row: Any) -> list[int]:
+    """Those that kept their predictions or, if none did, all."""
+    runs = runs_of(row.result_id)
+    seeds = runs["seed"].to_pylist()
+    predicted = [outcomes.values.field("prediction").null_count < len(outcomes) for outcomes in runs["outcomes"]]
+    return [seed for seed, kept in zip(seeds, predicted, strict=True) if kept] or seeds
+
+
+def stored_run(row: Any, seed: int) -> StoredRun:
+    """Under the row's calibration. A result without that seed gives its first."""
+    runs = runs_of(row.result_id)
+    seeds = runs["seed"].to_pylist()
+    [run] = runs.slice(seeds.index(seed) if seed in seeds else 0, 1).to_pylist()
+    outcomes = pd.DataFrame(run["outcomes"]).set_index("id").assign(confidence=np.nan)
+    if outcomes["log_probabilities"].notna().all():
+        scores = np.array(outcomes["log_probabilities"].tolist(), float)
+        if row.calibration != "none":
+            scores = calibration.corrected(row.calibration, scores, run["content_free"])
+            outcomes["prediction"] = np.array(run["labels"])[scores.argmax(1)]
+            outcomes["correct"] = (outcomes["prediction"] == outcomes["gold"]).astype(int)
+        outcomes["confidence"] = np.exp(scores.max(1))
+    return StoredRun(run["seed"], run["labels"] or [], run["support_ids"] or [], outcomes)
+
+
+def errors(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The most confident first, and of sentences, those with the largest share of mistakes."""
+    misses = outcomes[["total", "predicted"]].max(axis=1) - outcomes["correct"]
+    wrong = outcomes.assign(share=misses / (outcomes["total"] + 10))[(misses > 0) & outcomes["prediction"].notna()]
+    return wrong.sort_values(["confidence", "share"], ascending=False, kind="stable")
+
+
+def disagreements(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """The queries on which one has more right than the other. Adds `other` and `lead`."""
+    both = ours.join(theirs[["prediction", "correct"]].set_axis(["other", "other_correct"], axis=1), how="inner")
+    return both.assign(lead=both["correct"] - both["other_correct"]).query("lead != 0")

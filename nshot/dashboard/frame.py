@@ -1,0 +1,41 @@
+"""What surrounds every page: its styles, its heading and share button, and its messages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from nshot.dashboard import share
+from nshot.errors import NshotError
+from nshot.export import escape_markdown
+
+_CSS, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text(encoding="utf-8") for suffix in (".css", ".js"))
+
+
+class NothingToShow(Exception):
+    """Ends a page early, with a hint in Markdown."""
+
+
+@contextmanager
+def around(title: str) -> Iterator[None]:
+    """The share button is drawn last, when the page's whole state is known."""
+    st.html(f"<style>{_CSS}</style>")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False)
+        corner = st.container(width="content")
+    with st.container(key="script"):
+        st.components.v2.component("frame", js=_SCRIPT)(key="screen", on_narrow_change=lambda: None)
+    try:
+        yield
+    except NothingToShow as hint:
+        st.info(str(hint))
+    except NshotError as error:
+        st.error(escape_markdown(str(error)))
+    with corner:
+        share.button()
+
+
+def narrow() -> bool:
+    """Whether the screen is a phone's."""
+    return bool(st.session_state.get("screen", {}).get("narrow"))

@@ -1,0 +1,1 @@
+"""Live prompts, and the models that answer them."""

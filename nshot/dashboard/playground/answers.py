@@ -1,0 +1,109 @@
+"""Runs a draft for a visitor, and shows the answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pandas as pd
+import streamlit as st
+
+from nshot.dashboard.charts import display as charts
+from nshot.dashboard.charts import style
+from nshot.dashboard.playground import host, live, turns
+from nshot.dashboard.playground.draft import Draft
+from nshot.dashboard.playground.live import Answer
+from nshot.dashboard.server import is_local
+from nshot.dashboard.tables import display as tables
+from nshot.export import escape_markdown
+from nshot.models.known import facts
+
+
+@dataclass(frozen=True)
+class Answered:
+    draft: Draft
+    by_shots: dict[int, Answer]
+    by_prototypes: Answer | None
+
+
+@contextmanager
+def waiting(doing: str) -> Iterator[None]:
+    """A turn at the models, with the wait in view."""
+    status = st.empty()
+    try:
+        with (
+            turns.turn(lambda ahead: status.info(f"Waiting for the model: {ahead} ahead of you.")),
+            status,
+            st.spinner(doing, show_time=True),
+        ):
+            yield
+    finally:
+        status.empty()
+
+
+def answer(draft: Draft) -> Answered:
+    visitor = st.session_state.setdefault("visitor", object())
+    with waiting("Running. A model's first use downloads it."):
+        limit = float("inf") if is_local() else host.PUBLIC_TOKENS
+        prompted, nearest = live.by_shots(draft, host.language_model(draft.model, visitor), limit), None
+        if draft.prototypes and not live.why_no_prototypes(draft):
+            nearest = live.by_prototypes(draft, host.encoder(host.encoder_name(host.MBERT)))
+    return Answered(draft, prompted, nearest)
+
+
+def cards(draft: Draft, answered: Answered | None) -> None:
+    most = len(draft.support)
+    titles = {0: "Zero-shot", 1: "One-shot", max(2, most): f"Few-shot ({most})"}
+    shown = {count: title for count, title in titles.items() if count <= most}
+    with_prototypes = draft.prototypes and bool(draft.labels)
+    columns = st.columns(3 + with_prototypes)
+    for number, (count, title) in enumerate(shown.items()):
+        with columns[number], st.container(border=True, key=f"shots-{number}", height="stretch"):
+            st.subheader(title, anchor=False)
+            if answered:
+                _answer(answered.by_shots[count], f"answer-{number}")
+            st.caption("The exact prompt")
+            text = draft.rendered(count)
+            st.code(text, language=None, wrap_lines=True, height=280 if len(text) > 350 else "content")
+    if with_prototypes:
+        with columns[-1], st.container(border=True, height="stretch"):
+            st.subheader("Prototypes", anchor=False)
+            if answered and answered.by_prototypes:
+                _answer(answered.by_prototypes, "answer-prototypes")
+            encoder = facts(host.encoder_name(host.MBERT)).name.rpartition("/")[2]
+            how = f"{encoder} on the same demonstrations, with no directive. Its probabilities are not calibrated."
+            st.caption(escape_markdown(live.why_no_prototypes(draft) or how))
+
+
+def _answer(answer: Answer, key: str) -> None:
+    with st.container(key=key):
+        st.code(answer.text, language=None, wrap_lines=True) if answer.text else st.caption("The model gave no answer.")
+    for label, probability in answer.probabilities.items():
+        st.progress(min(probability, 1.0), f"{escape_markdown(label)}: {probability:.0%}")
+
+
+def growth(answered: Answered) -> None:
+    counts, answers = list(answered.by_shots), list(answered.by_shots.values())
+    if not answered.draft.labels:
+        st.subheader("The answer as the shots grow", anchor=False)
+        tables.show(pd.DataFrame({"Shots": counts, "Answer": [answer.text for answer in answers]}), "answers")
+        return
+    traces = [
+        {
+            "type": "scatter",
+            "x": list(map(str, counts)),
+            "y": [100 * answer.probabilities[label] for answer in answers],
+            "name": style.text(label),
+            "marker": {
+                "color": style.COLOURS[n % len(style.COLOURS)],
+                "symbol": style.SYMBOLS[n % len(style.SYMBOLS)],
+                "size": 8,
+            },
+            "showlegend": True,
+        }
+        for n, label in enumerate(answered.draft.labels)
+    ]
+    axes = {
+        "xaxis": style.axis("Demonstrations", type="category"),
+        "yaxis": style.axis("Probability (%)", range=[0, 103]),
+    }
+    charts.show(style.chart(traces, "Each label's probability as the shots grow", 200, **axes), "growth")

@@ -1,0 +1,1 @@
+"""Tables for pages, and their exports."""

@@ -1,0 +1,38 @@
+"""The command that computes a stored result again."""
+
+import json
+import shlex
+from typing import Any
+
+from nshot.store.catalogue import open_catalogue
+
+
+def command_of(result_id: str) -> str:
+    query = "SELECT spec, settings, seed, split_size FROM runs WHERE result_id = ? ORDER BY seed"
+    runs = open_catalogue().query(query, result_id)
+    spec, settings = json.loads(runs["spec"][0]), json.loads(runs["settings"][0])
+    limited = spec["queries"] < runs["split_size"].max() and not spec["options"].get("episodes")
+    flags = {
+        "method": spec["method"],
+        "task": spec["task"],
+        "model": spec["model"],
+        "languages": spec["language"],
+        "shots": spec["shots"],
+        "seeds": ",".join(map(str, runs["seed"])),
+        "limit": spec["queries"] if limited else None,
+        "shot-unit": "total" if spec.get("shot_unit") == "total" else None,
+        "support-language": spec.get("support_language") if spec.get("support_language") != spec["language"] else None,
+        "ways": spec.get("ways"),
+    }
+    words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
+    words += [word for name, value in settings.items() for word in ("--set", f"{name}={_toml(value)}")]
+    return shlex.join(["nshot", "run", *words])
+
+
+def _toml(value: Any) -> str:
+    """JSON's strings, numbers and booleans are TOML too."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
