@@ -14,7 +14,12 @@ explore = [
     st.Page("app_pages/explore/examples.py", title="Examples", icon=":material/search:"),
     st.Page("app_pages/explore/analysis.py", title="Analysis", icon=":material/layers:"),
 ]
-experiment = [st.Page("app_pages/experiment/playground.py", title="Playground", icon=":material/chat:")]
+experiment = [
+    st.Page("app_pages/experiment/playground.py", title="Playground", icon=":material/chat:"),
+    st.Page(
+        "app_pages/experiment/your_data.py", title="Your data", icon=":material/upload_file:", url_path="your-data"
+    ),
+]
 
 page = st.navigation({"Explore": explore, "Experiment": experiment})
 st.set_page_config(page_title=f"{page.title} · nshot")

@@ -14,11 +14,11 @@ import torch
 import nshot
 from benchmarks.measuring import alone, product_rate, report, seconds
 from nshot import languages
-from nshot.methods.prompting import Prompter
+from nshot.methods.in_context.prompting import Prompter
 from nshot.models import hardware, prefix_tree
 from nshot.models.language_model import LanguageModel
 from nshot.tasks import TaskData, get_task
-from nshot.tasks.prompts import Prompt, declared_prompt, fill
+from nshot.tasks.prompts import declared_prompt, fill
 from nshot.tasks.support import sample_queries, sample_support
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -37,7 +37,7 @@ class Case:
 
     def posed(self, model: LanguageModel) -> tuple[list[str], list[str], int]:
         """The prompts, the labels' continuations, and for generation the longest answer."""
-        data, prompt = TaskData(get_task(self.task)), Prompt(**declared_prompt(self.task))
+        data, prompt = TaskData(get_task(self.task)), declared_prompt(get_task(self.task))
         names = {"from": languages.name(self.language), "to": "English"}
         prompt = prompt.model_copy(update={"directive": fill(prompt.directive, names)})
         support = sample_support(data.pool(self.language, self.language), self.demonstrations, seed=0)
@@ -111,7 +111,7 @@ def compare(case: Case) -> dict[str, Any]:
     if not labels:
         return row | {"difference": f"{sum(a != b for a, b in zip(*answers[:2], strict=True))} answers"}
     share = 100 * needed_operations(model, texts, labels) / fast / 1e9 / limit
-    difference = f"{np.abs(np.subtract(*answers[:2])).max():.0e}"
+    difference = f"{np.abs(np.subtract(answers[0], answers[1])).max():.0e}"
     return row | {"difference": difference, "product GFLOP/s": limit, "share (%)": share}
 
 

@@ -20,23 +20,10 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def product_rate(dtype: Any) -> float:
-    """The GFLOP/s that the faster of torch's and oneDNN's products keeps up for two seconds, on large matrices."""
-    import torch
-
+    """In GFLOP/s."""
     from nshot.models import hardware
 
-    rows, layer = torch.randn(2048, 768, dtype=dtype), torch.nn.Sequential(torch.nn.Linear(768, 3072))
-    stock = torch.nn.Linear(768, 3072, dtype=dtype).requires_grad_(False)
-    hardware.speed_up_inference(layer, dtype)
-    rates = []
-    for product in (stock, layer):
-        product(rows)
-        count, started = 0, time.perf_counter()
-        while (taken := time.perf_counter() - started) < 2:
-            product(rows)
-            count += 1
-        rates.append(2 * 2048 * 768 * 3072 * count / taken / 1e9)
-    return max(rates)
+    return hardware.product_rate(dtype, seconds=2) / 1e9
 
 
 def _with_peak_memory(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:

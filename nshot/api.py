@@ -1,6 +1,6 @@
 """The Python interface. Each function imports what it needs, so that `import nshot` is instant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,22 +8,69 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from nshot.models.language_model import Dtype, LanguageModel
+    from nshot.tasks import Example
 
 Names = str | Sequence[str] | None
 Counts = int | Sequence[int] | None
 
 
-def run(experiment: str | Path | None = None, **settings: Any) -> "pd.DataFrame":
+def run(
+    experiment: str | Path | None = None,
+    *,
+    ray: str | None = None,
+    shard: str | None = None,
+    dry_run: bool = False,
+    **settings: Any,
+) -> "pd.DataFrame":
     """Computes the runs that are not stored yet, and returns the experiment's rows of `scores`.
 
-    The keywords are those of an experiment file, and override the file's.
+    The keywords are those of an experiment file, and override the file's. A dry run returns what is left instead.
     """
-    from nshot.runner.execute import execute
+    from nshot.runner.estimate import work_left
+    from nshot.runner.execute import execute, planned
     from nshot.runner.experiment import grid_of, read_experiment
 
-    report = execute([grid_of(settings)] if experiment is None else read_experiment(Path(experiment), settings))
+    grids = [grid_of(settings)] if experiment is None else read_experiment(Path(experiment), settings)
+    if dry_run:
+        return work_left(planned(grids, shard)[0])
+    result_ids = execute(grids, ray, shard)
     everything = scores()
-    return everything[everything["result_id"].isin(report.result_ids)].reset_index(drop=True)
+    return everything[everything["result_id"].isin(result_ids)].reset_index(drop=True)
+
+
+def read_examples(path: str | Path, columns: Mapping[str, str] | None = None) -> "list[Example]":
+    """In the file's order, with the unlabelled ones. `columns` may name the text, pair, label or translation."""
+    from nshot.spec import parse
+    from nshot.tasks.own.columns import Columns
+    from nshot.tasks.own.reading import read_file
+    from nshot.tasks.own.sources import path_of
+
+    return read_file(path_of(path), parse(Columns, columns or {})).examples
+
+
+def predict(
+    support: str | Path,
+    queries: str | Path | None = None,
+    output: str | Path | None = None,
+    method: str = "prototypes",
+    model: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> "pd.DataFrame":
+    """The queries' table, with `prediction` and `probability`. With no queries, it fills the unlabelled rows in."""
+    from nshot.runner import own_data
+    from nshot.spec import parse
+    from nshot.tasks.own.columns import Columns
+
+    return own_data.predict(support, queries, output, method, model, parse(Columns, columns or {}))
+
+
+def import_results(path: str | Path, shots: int | Mapping[str, int] | None = None, **told: Any) -> int:
+    """Stores another tool's results, and returns how many scores were new. The keywords are `nshot import`'s flags."""
+    from nshot.store.imports import importing
+    from nshot.store.imports.score import Told
+
+    counts = {"": shots} if isinstance(shots, int) else dict(shots or {})
+    return importing.import_results(Path(path).expanduser(), Told(shots=counts, **told))
 
 
 def scores(

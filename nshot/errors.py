@@ -18,6 +18,19 @@ class NotAtHand(NshotError):
     """A dataset would have to be downloaded first."""
 
 
+def explained(error: BaseException) -> str:
+    """In one line. An error that nshot did not expect is named, so that it can be reported."""
+    if isinstance(error, OSError) and error.strerror:
+        where = f": {error.filename}" if error.filename else ""
+        return f"{error.strerror}{where}. NSHOT_RESULTS, NSHOT_DATA and NSHOT_CHECKPOINTS set where nshot writes."
+    return str(error) if isinstance(error, NshotError) else f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise NshotError(message)
+
+
 def unknown(what: str, value: object, known: Iterable[str], where: str = "") -> NshotError:
     choices = sorted(known)
     lowered = {choice.lower(): choice for choice in choices}
@@ -32,4 +45,6 @@ def invalid(error: ValidationError) -> NshotError:
     name = first["loc"][0]
     if first["type"] == "missing":
         return NshotError(f"The setting {name!r} is missing. Add it.")
+    if first["type"] == "extra_forbidden":
+        return NshotError(f"Unknown setting {first['loc'][-1]!r}. Correct or remove it.")
     return NshotError(f"{name} = {first['input']!r}: {first['msg'].removeprefix('Value error, ')}.")

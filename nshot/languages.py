@@ -1,12 +1,15 @@
 """Language codes, with their names, families and scripts."""
 
+import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 from babel import Locale
 from babel.core import get_global
+
+from nshot.errors import NshotError
 
 WITHOUT_SPACES = frozenset({"ja", "zh"})
 OTHER = "Other"
@@ -14,7 +17,22 @@ OTHER = "Other"
 
 @cache
 def name(code: str) -> str:
-    return str(Locale("en").languages.get(code, code))
+    return "Unstated language" if code == "und" else str(Locale("en").languages.get(code, code))
+
+
+def code_of(text: str) -> str | None:
+    """From an English name, or an ISO 639 code of two or three letters, with or without a script or region."""
+    names, key = Locale("en").languages, text.strip().casefold()
+    if (code := re.split("[-_]", key)[0]) not in names or len(code) == 3:
+        code = get_global("language_aliases").get(code, code).partition("_")[0]
+    by_name = (code for code, name in names.items() if name.casefold() == key and "_" not in code)
+    return next(by_name, code if code in names else None)
+
+
+def check(code: str) -> None:
+    if (right := code_of(code)) != code:
+        hint = f"Its code is {right!r}." if right else "Give an ISO 639 code, such as de, or mul for several languages."
+        raise NshotError(f"Unknown language {code!r}. {hint}")
 
 
 def family(code: str) -> str:
@@ -28,7 +46,7 @@ def script(code: str) -> str:
     return str(Locale("en").scripts[parts[1].replace("Hans", "Hani")]) if len(parts) == 3 else OTHER
 
 
-GROUPINGS = {"family": family, "script": script}
+GROUPINGS: dict[str, Callable[[str], str]] = {"family": family, "script": script}
 
 
 def grouped(codes: Iterable[str], by: str) -> dict[str, list[str]]:

@@ -16,6 +16,8 @@ HOME = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parent
 PUBLISHED = HOME / "results" / "published"
 SHIPPED = HOME / "results" / "runs"
 ANALYSES = HOME / "results" / "analyses"
+WEIGHTS = "weights.safetensors"
+"""In a checkpoint's folder. It is written last."""
 
 
 def local_results() -> Path:

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, SerializeAsAny
+from pydantic import BaseModel, ConfigDict, SerializeAsAny, ValidationError
+
+from nshot.errors import invalid
 
 ShotUnit = Literal["per-class", "total"]
 
@@ -21,6 +24,16 @@ class Frozen(BaseModel):
     def canonical(self) -> dict[str, Any]:
         """Every value, defaults too. A field added later keeps old ids by being None at its old behaviour."""
         return self.model_dump(mode="json", exclude_none=True)
+
+
+_Value = TypeVar("_Value", bound=Frozen)
+
+
+def parse(kind: type[_Value], values: Mapping[str, Any]) -> _Value:
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        raise invalid(error) from error
 
 
 class RunSpec(Frozen):
@@ -41,6 +54,8 @@ class RunSpec(Frozen):
     support_language: str | None = None
     ways: int | None = None
     """Set when the run uses a subset of the classes."""
+    private: Literal[True] | None = None
+    """The data is a user's own, so the run is never published."""
     options: SerializeAsAny[Frozen]
 
     @property

@@ -5,6 +5,7 @@ import pytest
 
 import nshot
 from nshot import paths
+from nshot.models.hub import find_model
 from nshot.tasks import all_tasks
 from tests import tiny, toy
 
@@ -37,15 +38,16 @@ def real_data(monkeypatch):
     monkeypatch.setenv("NSHOT_DATA", str(Path(DATASETS).resolve()))
 
 
+def model_or_skip(name):
+    try:
+        return find_model(name).name
+    except nshot.NshotError as error:
+        unavailable(f"needs {name}: {error}")
+
+
 @pytest.fixture(scope="session")
 def gpt2():
-    from nshot.errors import NshotError
-    from nshot.models.hub import find_model
-
-    try:
-        return find_model("openai-community/gpt2").name
-    except NshotError as error:
-        unavailable(f"needs GPT-2: {error}")
+    return model_or_skip("openai-community/gpt2")
 
 
 @pytest.fixture(scope="session")

@@ -58,3 +58,15 @@ def treebank(kind):
 def _numbers(seed, count):
     generator = random.Random(seed)
     return [generator.choices(range(100), k=3) for _ in range(count)]
+
+
+def tickets(name="tickets.csv", count=30, more=""):
+    """As German Excel saves them. The last two have no label."""
+    rows = [f"{word} {word}, Nr. {n};{label};{n}" for n in range(count) for word, label in [_TICKETS[n % 3]]]
+    path = write(name, "")
+    text = "\n".join(["Text;Kategorie;Nr", *rows, more, "zzzz zzzz für;;=1+1", "qqqq qqqq;;99"]).replace("\n\n", "\n")
+    path.write_text(text, encoding="cp1252", newline="\r\n")
+    return path
+
+
+_TICKETS = [("zzzz", "Rückgabe"), ("qqqq", "Zahlung"), ("kkkk", "Konto")]

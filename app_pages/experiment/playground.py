@@ -1,14 +1,17 @@
 import streamlit as st
 
 from nshot.dashboard import links
-from nshot.dashboard.playground import answers, editor, host, meter, tagging
+from nshot.dashboard.playground import answers, editor, host, meter, served, tagging
 from nshot.dashboard.server import is_local
 from nshot.errors import NshotError
 from nshot.export import escape_markdown
 
 TOOLS = {"prompt": "Write a prompt", "tag": "Tag or parse a sentence"}
 
-if links.one("What to try", "tool", list(TOOLS) if is_local() else ["prompt"], TOOLS.__getitem__, width=220) == "tag":
+with st.sidebar:
+    tool = links.one("What to try", "tool", list(TOOLS) if is_local() else ["prompt"], TOOLS.__getitem__)
+
+if tool == "tag":
     tagging.section()
 else:
     draft = editor.edited()
@@ -29,9 +32,11 @@ else:
     answers.cards(draft, answered)
     if answered and draft.support:
         answers.growth(answered)
-    st.caption("The listed models are small and English-centred, so expect mistakes. Label probabilities sum to 100%.")
+    st.caption(
+        "The built-in models are small and English-centred, so expect mistakes. Label probabilities sum to 100%."
+    )
 
-    if measured := meter.measure(draft.model, draft.rendered()):
+    if draft.model not in served.listed() and (measured := meter.measure(draft.model, draft.rendered())):
         used, window = measured
         limit = window if is_local() else min(window, host.PUBLIC_TOKENS)
         allowed = f", of which this host allows {limit:,}" * (limit < window)

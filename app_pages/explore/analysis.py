@@ -19,7 +19,7 @@ st.subheader("Does freezing the lower layers help?", anchor=False)
 frozen = analyses.by_frozen_layers(scores, catalogue)
 share.shows(frozen)
 for number, (_, rows) in enumerate(frozen.groupby(["task", "model", "metric", "basis"]), start=1):
-    charts.show(analyses.frozen_layers(rows, palette, 2 if phone else 5), f"frozen-layers-{number}")
+    charts.show(analyses.frozen_layers(rows, palette, 2 if phone else 3), f"frozen-layers-{number}")
 if frozen.empty:
     st.info(NOTHING)
 else:

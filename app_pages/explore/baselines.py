@@ -41,7 +41,7 @@ if len(rows) > 1:
     if rivals:
         chart = differences.figure(baseline, rivals, filters.results().palette, filters.grouping(), frame.narrow())
         charts.show(chart, "differences")
-        st.caption(f"{style.MARKERS_EXPLAINED} ≠ marks a pair that is not comparable; point at it to see why.")
+        st.caption(escape_markdown(" ".join([style.MARKERS_EXPLAINED, *differences.caveats(baseline, rivals)])))
     else:
         st.info("Choose a system to compare with the baseline.")
 

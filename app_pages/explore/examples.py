@@ -13,11 +13,12 @@ with st.container(horizontal=True):
     scores = filters.filtered(task=[task])
     language = filters.choose_language(scores, default=[*linked["language"], "de"][0])
     scores = scores[scores["language"] == language]
-    scores = scores[scores["metric"] == labels.metrics_of(task, scores)[0]].sort_values(["method", "curve", "shots"])
+    shown = (scores["metric"] == labels.metrics_of(task, scores)[0]) | (scores["origin"] == "imported")
+    scores = scores[shown].sort_values(["method", "curve", "shots"])
 
-    raw = {str(row.result_id): row for row in scores[scores["calibration"] == "none"].itertuples()}
-    names = {key: ", ".join(filter(None, [labels.system_and_method(r), labels.shots(r)])) for key, r in raw.items()}
-    default = max(raw, key=lambda key: (raw[key].method == "in-context", raw[key].value))  # type: ignore[arg-type,return-value]
+    raw = {str(row.result_id): row for row in scores.drop_duplicates("result_id").itertuples()}
+    names = {key: labels.result(row) for key, row in raw.items()}
+    default = max(raw, key=lambda key: (raw[key].method == "in-context", raw[key].value))
     result = links.one("Result", "result", list(raw), names.__getitem__, default, f"{task}-{language}", width=440)
     calibrations = {str(row.calibration): row for row in scores[scores["result_id"] == result].itertuples()}
     offered = [name for name in labels.CALIBRATIONS if name in calibrations]
@@ -37,7 +38,9 @@ st.caption(" ".join(detail.rstrip(".") + "." for detail in details[3:]))
 with st.expander("Where this result came from"):
     provenance.show(row)
 
-if run.outcomes["prediction"].isna().all():
+if run.outcomes.empty:
+    st.info("This result was imported without its examples. lm-evaluation-harness keeps them with `--log_samples`.")
+elif run.outcomes["prediction"].isna().all():
     correct, total = run.outcomes[["correct", "total"]].sum()
     st.info(f"This result keeps counts only: {correct:,} of {total:,} were right.")
 else:

@@ -13,7 +13,7 @@ results = filters.results()
 summary = st.container(horizontal=True, key="findings")
 
 answerable = results.scores["query_set"].notna() & results.scores["support_size"].notna()
-scores = filters.filtered()
+scores, answers = filters.filtered(), None
 if answerable[scores.index].any():
     st.subheader("Which system leads?", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -28,8 +28,6 @@ if answerable[scores.index].any():
     x_axis = ("support_size", "Labelled examples in all")
     charts.show(curves.figure(rows, [language], results.palette, title, x_axis=x_axis), "leaders")
     answers = st.container()
-else:
-    answers = None
 
 for finding in results.findings:
     with summary.container(border=True, width=320 if frame.narrow() else "stretch", height="stretch", gap="xsmall"):

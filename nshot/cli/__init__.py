@@ -1,11 +1,12 @@
 """The `nshot` command. Results go to stdout; progress and messages go to stderr."""
 
+import os
 import sys
 
 import typer
 
-from nshot.cli import dashboard, experiments, prompting, results
-from nshot.errors import NshotError
+from nshot.cli import dashboard, experiments, own_data, prompting, results
+from nshot.errors import NshotError, explained
 
 app = typer.Typer(
     help="How far n labelled examples get you on a task, in a language, by each method.",
@@ -16,6 +17,7 @@ app = typer.Typer(
 for command in (
     dashboard.dashboard,
     experiments.run,
+    own_data.predict,
     prompting.prompt,
     results.scores,
     results.compare,
@@ -25,6 +27,11 @@ for command in (
     experiments.analyse,
 ):
     app.command()(command)
+app.command("import")(results.import_results)
+data = typer.Typer(help="Your own files.", no_args_is_help=True)
+data.command()(own_data.show)
+app.add_typer(data, name="data")
+INTERRUPTED = 130
 
 
 def main() -> None:
@@ -36,5 +43,13 @@ def main() -> None:
     except OSError as error:
         if error.strerror is None:
             raise
-        where = f": {error.filename}" if error.filename else ""
-        sys.exit(f"{error.strerror}{where}. NSHOT_RESULTS, NSHOT_DATA and NSHOT_CHECKPOINTS set where nshot writes.")
+        sys.exit(explained(error))
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            print(
+                "\nStopped. Finished runs are kept, and the same command goes on from them.",
+                file=sys.stderr,
+                flush=True,
+            )
+            os._exit(INTERRUPTED)  # a normal exit would wait for downloads and requests in other threads
+        raise

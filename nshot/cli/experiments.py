@@ -7,14 +7,37 @@ from typing import Annotated
 from typer import Argument, Option
 
 import nshot
-from nshot.cli.flags import Format, Languages, Models, Output, Shots, Tasks, assignments, counts, names
+from nshot.cli.flags import (
+    Format,
+    LabelColumn,
+    Languages,
+    Models,
+    Output,
+    PairColumn,
+    Shots,
+    Tasks,
+    TextColumn,
+    TranslationColumn,
+    assignments,
+    columns,
+    counts,
+    names,
+)
 from nshot.errors import NshotError
 
 
 def run(
     experiment: Annotated[Path | None, Argument(help="A TOML file. Flags override it.")] = None,
-    method: Annotated[str | None, Option(help="in-context, prototypes or transfer.")] = None,
+    method: Annotated[
+        list[str] | None, Option(metavar="NAMES", help="in-context, prototypes, transfer, tf-idf.")
+    ] = None,
     task: Tasks = None,
+    data: Annotated[str | None, Option(help="In place of a task: your own file, a Hub dataset, or `sample`.")] = None,
+    test_data: Annotated[str | None, Option(help="Score on this file, in place of cross-validation.")] = None,
+    text_column: TextColumn = None,
+    pair_column: PairColumn = None,
+    label_column: LabelColumn = None,
+    translation_column: TranslationColumn = None,
     model: Models = None,
     languages: Languages = None,
     shots: Shots = None,
@@ -26,15 +49,30 @@ def run(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the method, such as recipe=paper.")
     ] = None,
+    endpoint: Annotated[str | None, Option(help="An OpenAI-compatible server that has the model.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the runs over this Ray cluster.")] = None,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Do one of n parts, as in a SLURM array.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List what is stored and what is left, with its time.")] = False,
     output: Output = Format.table,
 ) -> None:
     """Compute an experiment's runs, skipping those already stored, and show its scores."""
-    from nshot.cli.output import print_prompt_spread, print_scores  # pandas would slow `--help` down
+    from nshot.cli.output import (
+        print_advice,
+        print_prompt_spread,
+        print_scores,
+        print_work_left,
+    )  # pandas would slow `--help` down
 
-    if experiment is None and not (method and task):
-        raise NshotError("Give an experiment file, or flags such as: --method in-context --task sst2 --shots 0,4")
+    if experiment is None and not (data or task):
+        raise NshotError(
+            "Give an experiment file, --data FILE, or flags such as: --method in-context --task sst2 --shots 0,4"
+        )
     flags = {
-        "method": method,
+        "method": names(method),
+        "data": data,
+        "test_data": test_data,
+        "columns": columns(text_column, pair_column, label_column, translation_column) or None,
+        "endpoint": endpoint,
         "task": names(task),
         "model": names(model),
         "languages": names(languages),
@@ -46,10 +84,15 @@ def run(
         "ways": ways,
     }
     given = {name: value for name, value in flags.items() if value is not None} | assignments(settings)
-    scores = nshot.run(experiment, **given)
+    scores = nshot.run(experiment, ray=ray, shard=shard, dry_run=dry_run, **given)
+    if dry_run:
+        print_work_left(scores, output)
+        return
     print_scores(scores, output)
     if output == Format.table:
         print_prompt_spread(scores)
+        if data:
+            print_advice(scores)
 
 
 def tasks(output: Output = Format.table) -> None:

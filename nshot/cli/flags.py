@@ -23,6 +23,14 @@ Languages = Annotated[list[str] | None, Option("--language", "--languages", meta
 Shots = Annotated[list[str] | None, Option("--shots", metavar="COUNTS", help="Such as 0,1,4.")]
 Methods = Annotated[list[str] | None, Option("--method", metavar="NAMES")]
 Models = Annotated[list[str] | None, Option("--model", metavar="IDS", help="Hugging Face ids.")]
+TextColumn = Annotated[str | None, Option(help="Its header or number, if nshot picks the wrong one.")]
+PairColumn = Annotated[str | None, Option(help="For pairs: the second text's column.")]
+LabelColumn = Annotated[str | None, Option(help="Its header or number.")]
+TranslationColumn = Annotated[str | None, Option(help="In place of labels.")]
+
+
+def columns(*chosen: str | None) -> dict[str, str]:
+    return {role: name for role, name in zip(("text", "pair", "label", "translation"), chosen, strict=False) if name}
 
 
 def names(values: list[str] | None) -> list[str] | None:

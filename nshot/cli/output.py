@@ -10,6 +10,7 @@ from rich.text import Text
 
 from nshot import export, progress
 from nshot.cli.flags import Format
+from nshot.dashboard import advice
 from nshot.dashboard.labels import MARKS, marks, notes
 from nshot.dashboard.tables import paired
 
@@ -78,6 +79,18 @@ def print_scores(scores: pd.DataFrame, output: Format) -> None:
             progress.say(footnote)
         else:
             print("\n" + (export.escape_latex if output == Format.latex else export.escape_markdown)(footnote))
+
+
+def print_advice(scores: pd.DataFrame) -> None:
+    if said := advice.sentences(scores):
+        print("", *said, sep="\n")
+
+
+def print_work_left(work: pd.DataFrame, output: Format) -> None:
+    print_table(work if output != Format.table else export.without_empty_columns(work), output)
+    hours, minutes = divmod(max(1, round(work["minutes"].sum())), 60)
+    time = f", in roughly {f'{hours:,} h ' * (hours > 0)}{minutes} min on this machine" * bool(work["pflop"].sum())
+    progress.say(f"Runs left: {work['left'].sum():,}{time}.")
 
 
 def print_prompt_spread(scores: pd.DataFrame) -> None:

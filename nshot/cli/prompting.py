@@ -23,6 +23,7 @@ def prompt(
     template: Annotated[str | None, Option(help=r"Default: '{text} =>'. \n is a line break.")] = None,
     preset: Annotated[str | None, Option(help="Start from one of the playground's, such as 'Topic, German'.")] = None,
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    endpoint: Annotated[str | None, Option(help="An OpenAI-compatible server that has the model.")] = None,
     calibrate: Annotated[bool, Option(help="Contextual calibration.")] = False,
     output: Output = Format.table,
 ) -> None:
@@ -31,7 +32,11 @@ def prompt(
 
     from nshot.cli.output import print_table
     from nshot.dashboard.playground import draft as drafts
-    from nshot.dashboard.playground.live import by_shots
+    from nshot.dashboard.playground.live import by_server, by_shots
+    from nshot.methods.in_context.server_prompting import modes_for
+    from nshot.models.server.endpoint import Endpoint
+    from nshot.models.server.model import ServerModel
+    from nshot.models.server.replies import Replies
     from nshot.tasks.readers import read_text
 
     if preset and preset not in drafts.presets():
@@ -50,7 +55,11 @@ def prompt(
     start = drafts.presets()[preset] if preset else drafts.Draft()
     draft = start.model_copy(update={name: value for name, value in given.items() if value is not None})
     draft.check(drafts.LOCAL_CHARACTERS)
-    answers = by_shots(draft, nshot.load_language_model(model))
+    if endpoint:
+        server = ServerModel.probed(Endpoint(endpoint, model, Replies(None)), modes_for(draft.labels), False)
+        answers = by_server(draft, server)
+    else:
+        answers = by_shots(draft, nshot.load_language_model(model))
     progress.say(draft.rendered() + "\n")
     rows = [
         {"shots": count, "answer": answer.text}

@@ -1,5 +1,6 @@
 """Commands that read or move stored results."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -16,7 +17,7 @@ def scores(
     shots: Shots = None,
     method: Methods = None,
     model: Models = None,
-    origin: Annotated[list[str] | None, Option(metavar="NAMES", help="published, shipped or local.")] = None,
+    origin: Annotated[list[str] | None, Option(metavar="NAMES", help="published, shipped, local or imported.")] = None,
     output: Output = Format.table,
 ) -> None:
     """Show measured and published scores, with seeds pooled."""
@@ -59,6 +60,23 @@ def sql(query: Annotated[str, Argument(help="DuckDB SQL.")], output: Output = Fo
     from nshot.cli.output import print_table
 
     print_table(nshot.sql(query), output)
+
+
+def import_results(
+    path: Annotated[Path, Argument(help="An lm-evaluation-harness results file or folder, or a CSV of scores.")],
+    model: Annotated[str | None, Option(help="The model's name.")] = None,
+    task: Annotated[str | None, Option(help="The task's name.")] = None,
+    language: Annotated[str | None, Option(help="For the tasks whose name ends in no language code.")] = None,
+    shots: Annotated[list[str] | None, Option(metavar="N|TASK=N", help="Where the file does not say.")] = None,
+    split: Annotated[str | None, Option(help="Where the file does not say.")] = None,
+    method: Annotated[str | None, Option(help="For a CSV without that column.")] = None,
+    scale: Annotated[int | None, Option(min=1, help="For a CSV: a perfect score, 1 or 100.")] = None,
+) -> None:
+    """Add another tool's results. What its file does not say is asked for."""
+    given = dict(part.rpartition("=")[::2] for part in names(shots) or ())
+    by_task = dict(zip(given, counts("--shots", list(given.values())) or (), strict=False))
+    told = {"model": model, "task": task, "language": language, "split": split, "method": method, "scale": scale}
+    nshot.import_results(path, by_task, **told)
 
 
 def publish(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from nshot.tasks import all_tasks
 
 FILTERS = {"task": "Task", "language": "Language", "shots": "Shots", "method": "Method", "model": "Model"}
 GROUPINGS = {"none": "No groups", "family": "Family", "script": "Script"}
-NEEDS = {"shots": "shots", "examples": "query_set"}
+NEEDS = {"shots": "shots", "examples": "result_id"}
 """A page that can only show the rows with a value in this column."""
 
 
@@ -67,7 +68,7 @@ def sidebar() -> None:
         for name, title in FILTERS.items():
             offered = results.ids[name][_matching({**chosen, name: []})].unique().dropna()  # what leaves some results
             options = sorted({*offered, *chosen[name]}, key=order.get(name, label.get(name)))
-            style = {"placeholder": "All", "help": labels.TERMS.get(name)}
+            style: dict[str, Any] = {"placeholder": "All", "help": labels.TERMS.get(name)}
             links.several(title, name, options, chosen[name], label.get(name, str), **style)
         st.session_state["grouping"] = links.one("Group languages by", "group", list(GROUPINGS), GROUPINGS.__getitem__)
         if is_local():

@@ -14,7 +14,15 @@ MARKS = {
     "concurrent": ("†", "work concurrent with Wu and Dredze's"),
     "target_dev_selection": ("◊", "selected on target-language dev data"),
 }
-METRICS = {"accuracy": "Accuracy", "f1": "Span F1", "las": "LAS", "uas": "UAS", "chrf": "chrF", "bleu": "BLEU"}
+METRICS = {
+    "accuracy": "Accuracy",
+    "macro_f1": "Macro F1",
+    "f1": "F1",
+    "las": "LAS",
+    "uas": "UAS",
+    "chrf": "chrF",
+    "bleu": "BLEU",
+}
 SETTINGS = {
     "zero-shot-transfer": "Zero-shot transfer: trained on the source language only",
     "few-shot-transfer": "Few-shot transfer: then adapted with target-language examples",
@@ -27,13 +35,14 @@ SETTINGS = {
 TERMS = {
     "shots": "Labelled examples given to a method: per class for classification, sentences for tagging and parsing.",
     "method": "In-context puts the examples in a prompt. Prototypes take the class with the nearest mean vector. "
-    "Transfer fine-tunes an encoder on English first.",
+    "Transfer fine-tunes an encoder on English first. TF-IDF is a logistic regression, with no pretraining.",
     "calibration": "Corrects a prompt's bias towards some labels. Contextual measures the bias on inputs with no "
     "content. Batch measures it on the unlabelled queries.",
     "per label": "Precision is the share of a label's predictions that are right. Recall is the share of its true "
     "cases that were found. F1 is their harmonic mean.",
     "accuracy": "Accuracy is the share of right answers.",
-    "f1": "Span F1 counts an entity only if its type and both its ends are right.",
+    "macro_f1": "Macro F1 is the mean of the classes' F1, so a rare class counts as much as a common one.",
+    "f1": "On named entities, F1 counts an entity only if its type and both its ends are right.",
     "las": "LAS is the share of words with the right head and relation.",
     "uas": "UAS asks for the right head only.",
     "chrf": "chrF measures the character sequences shared with the reference.",
@@ -52,7 +61,7 @@ def short_title(task: str) -> str:
 
 def metrics_of(task: str, scores: pd.DataFrame) -> list[str]:
     """Those with results, the headline one first."""
-    declared = all_tasks()[task].metrics if task in all_tasks() else ()
+    declared = all_tasks()[task].metrics if task in all_tasks() else tuple(METRICS)
     present = set(scores["metric"].unique())
     return [metric for metric in dict.fromkeys([*declared, *sorted(present)]) if metric in present]
 
@@ -75,8 +84,13 @@ def system_and_method(row: Any) -> str:
     return f"{system(row)} ({row.method})"
 
 
+def result(row: Any) -> str:
+    imported = f"{metric(row.metric)}, imported" * (row.origin == "imported")
+    return ", ".join(filter(None, [system_and_method(row), shots(row), imported]))
+
+
 def origin(row: Any) -> str:
-    return {"published": "published", "shipped": "measured"}.get(row.origin, f"measured, {row.origin}")
+    return {"shipped": "measured", "local": "measured, local"}.get(row.origin, str(row.origin))
 
 
 def shots(row: Any) -> str:
@@ -90,7 +104,7 @@ def supervision(row: Any) -> str:
     if pd.notna(row.source_examples):
         own = row.setting in ("in-language", "translate-train")
         return "full training set" if own else f"{row.source_examples:,} {languages.name(row.source_language)} examples"
-    return "no other labels" if row.method != "transfer" and row.origin != "published" else ""
+    return "no other labels" if row.method != "transfer" and row.origin in ("shipped", "local") else ""
 
 
 def notes(row: Any) -> list[str]:
@@ -102,6 +116,8 @@ def notes(row: Any) -> list[str]:
 def interval(row: Any) -> str:
     if pd.isna(row.low):
         return ""
+    if row.origin == "imported":
+        return f"95% interval {row.low:.1f} to {row.high:.1f}, from the imported file"
     sources = f"{row.examples:,} queries" + f" and {row.seeds} support draws" * int(row.seeds > 1)
     return f"95% interval {row.low:.1f} to {row.high:.1f}, over {sources}" + "; one training run" * (
         row.method == "transfer"

@@ -69,7 +69,7 @@ def one(
 
 
 def score(title: str, name: str, default: int, scope: str, **style: Any) -> int:
-    [current, *_] = values(name, [str(n) for n in range(101)], [str(default)], scope) or [default]
+    [current, *_] = values(name, [str(n) for n in range(101)], [str(default)], scope) or [str(default)]
     keep(name, int(current), scope)
     st.slider(title, 0, 100, key=_key(name, scope), on_change=_changed, **style)
     write(name, [str(current)])

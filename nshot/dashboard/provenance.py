@@ -12,8 +12,8 @@ from nshot.store.commands import command_of
 
 
 def examples_link(row: Any) -> dict[str, str] | None:
-    """The parameters of the Examples page, for a row that has examples stored."""
-    return {"result": row.result_id, "calibration": row.calibration} if isinstance(row.query_set, str) else None
+    """The parameters of the Examples page, for a row that is stored."""
+    return {"result": row.result_id, "calibration": row.calibration} if isinstance(row.result_id, str) else None
 
 
 def show(row: Any) -> None:
@@ -24,7 +24,15 @@ def show(row: Any) -> None:
             f"A model transcribed it from {source.read_from}."
         )
         return
-    run = open_catalogue().query("SELECT spec, environment FROM runs WHERE result_id = ? LIMIT 1", row.result_id)
+    run = open_catalogue().query(
+        "SELECT spec, settings, environment FROM runs WHERE result_id = ? LIMIT 1", row.result_id
+    )
+    if row.origin == "imported":
+        file = json.loads(run["settings"][0])["file"]
+        st.markdown(
+            escape_markdown(f"Imported on {row.created:%Y-%m-%d} from {row.source}: {file}. nshot did not run it.")
+        )
+        return
     st.caption(f"{labels.origin(row).capitalize()} on {row.created:%Y-%m-%d}. This command gives the same result:")
     st.code(command_of(row.result_id), language=None, wrap_lines=True)
     spec = {name: value for name, value in json.loads(run["spec"][0]).items() if name != "seed"}

@@ -31,6 +31,7 @@ def annotated(scores: pd.DataFrame) -> pd.DataFrame:
     calibration = text["calibration"].replace("none", "")
     curve = _joined(
         text["source"].fillna("measured"),
+        text["split"].where(scores["origin"] == "imported"),
         text["task"],
         text["model"],
         family,

@@ -9,6 +9,7 @@ import webbrowser
 
 from nshot import paths
 from nshot.errors import NshotError
+from nshot.tasks.own.limits import LOCAL
 
 ADDRESS = "127.0.0.1"
 
@@ -22,6 +23,7 @@ def serve(port: int, browser: bool) -> None:
     if _listening(port):
         raise NshotError(f"Port {port} is in use. Choose another, such as: nshot dashboard --port {port + 1}")
     options = [f"--server.address={ADDRESS}", f"--server.port={port}", "--browser.gatherUsageStats=false"]
+    options.append(f"--server.maxUploadSize={LOCAL.size // 2**20}")
     # Headless, because Streamlit otherwise stops to ask for an email address.
     command = [sys.executable, "-m", "streamlit", "run", str(paths.HOME / "app.py"), "--server.headless=true", *options]
     with subprocess.Popen(command, env=os.environ | {"NSHOT_MODE": "local"}) as server:

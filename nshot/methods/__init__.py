@@ -6,9 +6,10 @@ from nshot.errors import unknown
 from nshot.methods.method import Method
 
 METHODS = {
-    "in-context": "nshot.methods.in_context:InContext",
+    "in-context": "nshot.methods.in_context.method:InContext",
     "prototypes": "nshot.methods.prototypes.method:Prototypes",
     "transfer": "nshot.methods.transfer.method:Transfer",
+    "tf-idf": "nshot.methods.tf_idf:TfIdf",
 }
 """Imported on demand, because they load torch."""
 

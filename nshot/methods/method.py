@@ -1,19 +1,14 @@
 """What the runner asks of a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Literal
 
-from pydantic import ValidationError
-
-from nshot.errors import NshotError, invalid
 from nshot.metrics.outcomes import Outcome
-from nshot.models.hub import ModelRef
+from nshot.models.hub import ModelRef, find_model
 from nshot.spec import Frozen, RunSpec
 from nshot.tasks import Example, Task, TaskData
-
-Settings = TypeVar("Settings", bound=Frozen)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +29,7 @@ class Design:
     """Set where only these classes may be scored."""
     draws_episodes: bool = False
     """The method draws its own classes, support and queries, many times, and gives an outcome per episode."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +43,19 @@ class Job:
     queries: list[Example]
     split_size: int
     """How many queries there would be with no limit."""
+    folds: Sequence["Job"] = ()
+    """In cross-validation: the parts that are computed in its place, each with its own support set."""
+    fold: int | None = None
+    """Set on such a part."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """Work that many runs share. It fills a folder under NSHOT_CHECKPOINTS, and is quick if that is done."""
+
+    folder: str
+    run: Callable[[], object]
+    tokens: float
 
 
 @dataclass(kw_only=True)
@@ -72,11 +81,17 @@ class Method(ABC):
     kinds: ClassVar[tuple[str, ...]]
     accepts: ClassVar[type[Frozen]]
     """The settings that a user may give it."""
+    shots_for_own_data: ClassVar[tuple[int | Literal["max"], ...]] = (1, 2, 4, 8, 16, 32, 64, 128, "max")
+    """The default. Counts that the data does not have are left out."""
 
     def __init__(self, model: ModelRef, data: TaskData, settings: Mapping[str, Any]) -> None:
         self.model = model
         self.data = data
         self.task = data.task
+
+    @classmethod
+    def find_model(cls, name: str | None, settings: Mapping[str, Any]) -> ModelRef:
+        return find_model(name or cls.default_model)
 
     @classmethod
     def expand(cls, task: Task, settings: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -85,7 +100,23 @@ class Method(ABC):
 
     def holds(self, job: Job) -> bool:
         """Whether the model has room for the job's support set."""
-        raise NshotError("Only in-context runs have a window to fill. Give numbers of shots, not max.")
+        return True
+
+    def requests(self, jobs: Sequence[Job]) -> int:
+        """How many a server would be sent for these jobs."""
+        return 0
+
+    def tokens(self, jobs: Sequence[Job]) -> float:
+        """About how many the model would read for one language's jobs, without training."""
+        return tokens_in({example.id: example for job in jobs for example in (*job.support, *job.queries)}.values())
+
+    def trainings(self, jobs: Sequence[Job]) -> list[Training]:
+        """What must be trained before the jobs can run. A cluster spreads these over its workers."""
+        return []
+
+    def weights_for(self, job: Job) -> str | None:
+        """Once the trainings are done: the folder of the one that the job uses."""
+        return next((training.folder for training in self.trainings([job])), None)
 
     @abstractmethod
     def design(self, language: str, shots: int, support_language: str) -> Design:
@@ -98,13 +129,7 @@ class Method(ABC):
     def evaluate(self, job: Job) -> Evaluation: ...
 
 
-def parse(kind: type[Settings], values: Mapping[str, Any]) -> Settings:
-    try:
-        return kind(**values)
-    except ValidationError as error:
-        raise invalid(error) from error
-
-
-def require(condition: object, message: str) -> None:
-    if not condition:
-        raise NshotError(message)
+def tokens_in(examples: Iterable[Example], around: int = 2) -> float:
+    """A rough count, for estimates of time. Tokenizers give about one token for four bytes."""
+    texts = (" ".join([e.text, e.pair, *e.choices, *e.answers[:1], *e.words]) for e in examples)
+    return sum(len(text.encode()) / 4 + around for text in texts)

@@ -9,6 +9,10 @@ from nshot.metrics.spans import spans
 
 RIGHT, COPIED = "<reference>", "<query>"
 """Stored in place of a translation that repeats the dataset's own text."""
+UNPARSED = "<unparsed>"
+"""Stored where a server's answer names no label."""
+MOST_LOG_PROBABILITIES = 2_000_000
+"""A run with more keeps its predictions only."""
 UNSCORED_TAGS = frozenset({"PUNCT", "SYM"})
 """Wu and Dredze leave these words out of attachment scores."""
 
@@ -47,6 +51,16 @@ def label(gold: str, labels: Sequence[str], log_probabilities: list[float]) -> O
     return Outcome(
         gold=gold, prediction=prediction, correct=int(gold == prediction), total=1, log_probabilities=log_probabilities
     )
+
+
+def labelled(gold: Sequence[str], labels: Sequence[str], scores: np.ndarray, keep: bool = True) -> list[Outcome]:
+    """Takes log-probabilities, [queries, labels], with NaN for those that a server did not give."""
+    unknown = np.isnan(scores)
+    if keep and not unknown.any() and scores.size <= MOST_LOG_PROBABILITIES:
+        return [label(true, labels, row) for true, row in zip(gold, scores.tolist(), strict=True)]
+    best = np.where(unknown.all(1), -1, np.where(unknown, -np.inf, scores).argmax(1))
+    pairs = zip(gold, map([*labels, UNPARSED].__getitem__, best.tolist()), strict=True)
+    return [Outcome(gold=true, prediction=found, correct=int(true == found), total=1) for true, found in pairs]
 
 
 def tags(gold: Sequence[str], prediction: Sequence[str]) -> Outcome:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nshot.metrics.outcomes import Columns, Outcome, columns_of
+from nshot.metrics.outcomes import UNPARSED, Columns, Outcome, columns_of
 
 ERROR_TERMS = 64
 
@@ -27,9 +27,24 @@ def counts_from(metric: str, column: Columns) -> np.ndarray:
     """[examples, counts]"""
     if metric in ("chrf", "bleu"):
         return column(metric).astype(float)
+    if metric == "macro_f1":
+        return _macro_f1_counts(column("gold"), column("prediction"))
     if metric == "f1":
         return np.stack([2 * column("correct"), column("total") + column("predicted")], axis=1, dtype=float)
     return np.stack([column("attached" if metric == "uas" else "correct"), column("total")], axis=1, dtype=float)
+
+
+def _macro_f1_counts(gold: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    """The mean F1 of the classes that occur, plus each example's influence on it. Those sum to zero.
+
+    So their mean is the score and their spread its error, without a count for every example and class.
+    """
+    names, numbers = np.unique(np.concatenate([gold, prediction]), return_inverse=True)
+    true, found = np.split(numbers, 2)
+    sizes, real = np.bincount(numbers), names != UNPARSED
+    f1 = 2 * np.bincount(true[true == found], minlength=len(names)) / sizes
+    influence = ((2 * (true == found) - f1[true]) / sizes[true] - f1[found] / sizes[found]) / real.sum()
+    return np.stack([f1[real].mean() + len(gold) * influence, np.ones(len(gold))], axis=1)
 
 
 def from_totals(metric: str, totals: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Chooses the device, and the fastest matrix product that it has."""
 
 import platform
+import time
 from typing import Literal
 
 import torch
@@ -102,6 +103,24 @@ def speed_up_inference(module: nn.Module, dtype: torch.dtype = torch.float32) ->
         if isinstance(layer, OneDnnLinear) and function in _IN_ONEDNN:
             layer.activation = _IN_ONEDNN[function]
             setattr(module, function_name, nn.Identity())
+
+
+def product_rate(dtype: torch.dtype, seconds: float) -> float:
+    """The operations a second that the faster of torch's and oneDNN's products keeps up, on large matrices."""
+    rows = torch.randn(2048, 768, dtype=dtype, device=device())
+    stock = nn.Linear(768, 3072, dtype=dtype, device=device()).requires_grad_(False)
+    products: list[nn.Module] = [stock]
+    if has_onednn():
+        products.append(OneDnnLinear(stock.weight.float(), stock.bias, dtype))
+    rates = []
+    for product in products:
+        product(rows)
+        count, started = 0, time.perf_counter()
+        while (taken := time.perf_counter() - started) < seconds:
+            product(rows)[0, 0].item()  # waits for a GPU
+            count += 1
+        rates.append(2 * 2048 * 768 * 3072 * count / taken)
+    return max(rates)
 
 
 class BitDropout(nn.Dropout):

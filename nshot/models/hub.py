@@ -1,6 +1,7 @@
 """Finds a model on the Hugging Face Hub or on disk, and the revision that identifies its weights."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,16 @@ class ModelRef:
         with plain_errors(self.name):
             return loader.from_pretrained(self.folder or self.name, trust_remote_code=False, **where, **options)
 
+    def files(self) -> list[Path]:
+        """Those of a folder that make up the model."""
+        return _model_files(self.folder) if self.folder else []
+
+    def config(self) -> dict[str, Any]:
+        with plain_errors(self.name):
+            own = self.folder and self.folder / "config.json"
+            file = own or huggingface_hub.hf_hub_download(self.name, "config.json", revision=self.revision)
+        return dict(json.loads(Path(file).read_bytes()))
+
     def load_network(self, loader: Any, **options: Any) -> Any:
         """transformers would fill missing weights with random ones. BERT's pooler may lack them: it is never used."""
         network, report = self.load(loader, output_loading_info=True, **options)
@@ -43,12 +54,15 @@ def find_model(name: str) -> ModelRef:
     """Without a network, a model that was used before is found in the Hugging Face cache."""
     folder = Path(name).expanduser().resolve()
     if (folder / "config.json").is_file():
-        files = sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES)
-        return ModelRef(folder.name, digest({path.name: _sha256(path) for path in files}), folder)
+        return ModelRef(folder.name, digest({path.name: _sha256(path) for path in _model_files(folder)}), folder)
     huggingface_hub.logging.set_verbosity_error()
     with plain_errors(name), huggingface_hub.utils.disable_progress_bars():
         config = Path(huggingface_hub.hf_hub_download(name, "config.json"))
     return ModelRef(name, revision=config.parent.name)  # the cache names a snapshot's folder after its commit
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES)
 
 
 def _sha256(path: Path) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
 
-from nshot import paths
+from nshot.models import tensor_files
 from nshot.spec import digest
 from nshot.tasks import Example
 
@@ -16,26 +15,32 @@ TEXTS_PER_FILE = 2048
 
 
 class VectorCache:
-    """A folder holds one encoder's vectors. Texts are stored as hashes only."""
+    """A folder holds one encoder's vectors. Texts are stored as hashes only. With no folder, nothing is stored."""
 
-    def __init__(self, folder: Path, encode: Callable[[Sequence[Example]], torch.Tensor]) -> None:
+    def __init__(self, folder: Path | None, encode: Callable[[Sequence[Example]], torch.Tensor]) -> None:
         self._folder, self._encode = folder, encode
         self._vectors: dict[int, torch.Tensor] = {}
-        for file in sorted(folder.glob("*.safetensors")):
-            self._add(load_file(file))
+        self._keys: dict[tuple[str, ...], int] = {}
+        for file in sorted(folder.glob("*.safetensors")) if folder else ():
+            self._add(tensor_files.load(file))
 
     def __getitem__(self, examples: Sequence[Example]) -> torch.Tensor:
         """[examples, width]"""
-        keys = [int(digest([example.text, example.pair]), 16) - 2**63 for example in examples]
+        keys = [self._key(example.text, example.pair) for example in examples]
         missing = [item for item in dict(zip(keys, examples, strict=True)).items() if item[0] not in self._vectors]
         missing.sort(key=lambda item: len(item[1].text + item[1].pair))  # so that each part pads little
         for start in range(0, len(missing), TEXTS_PER_FILE):
             new_keys, texts = zip(*missing[start : start + TEXTS_PER_FILE], strict=True)
             part = {"keys": torch.tensor(new_keys), "vectors": self._encode(texts)}
-            with paths.written_atomically(self._folder / f"{uuid.uuid4().hex}.safetensors") as partial:
-                save_file(part, partial)
+            if self._folder:
+                tensor_files.save(part, self._folder / f"{uuid.uuid4().hex}.safetensors")
             self._add(part)
         return torch.stack([self._vectors[key] for key in keys])
+
+    def _key(self, *texts: str) -> int:
+        if texts not in self._keys:
+            self._keys[texts] = int(digest(texts), 16) - 2**63
+        return self._keys[texts]
 
     def _add(self, part: dict[str, torch.Tensor]) -> None:
         self._vectors.update(zip(part["keys"].tolist(), part["vectors"], strict=True))

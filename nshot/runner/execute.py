@@ -1,77 +1,86 @@
 """Computes the runs that are not stored yet."""
 
-import time
-from collections import defaultdict
+import tempfile
+from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-
-from tqdm import tqdm
 
 from nshot import paths, progress
-from nshot.errors import NshotError, Skipped
-from nshot.methods.method import Job
+from nshot.errors import NshotError, require
 from nshot.runner.experiment import Grid
-from nshot.runner.plan import Sweep, plan
-from nshot.runner.record import record
+from nshot.runner.ledger import Ledger, grouped
+from nshot.runner.plan import plan
+from nshot.runner.work import Here, Unit, parts, shard_of, units_of
 from nshot.store import files
 
 
-@dataclass
-class Report:
-    computed: int = 0
-    cached: int = 0
-    skipped: dict[str, str] = field(default_factory=dict)
-    result_ids: set[str] = field(default_factory=set)
+def planned(grids: Iterable[Grid], shard: str | None) -> tuple[list[Unit], dict[str, str]]:
+    """The units, and why each impossible cell is left out. Every mistake surfaces here, before any long work."""
+    sweeps = [sweep for grid in grids for sweep in plan(grid)]
+    skipped = {cell: reason for sweep in sweeps for cell, reason in sweep.skipped.items()}
+    units = units_of(sweeps)
+    require(units, "\n".join(grouped("Skipped", skipped)))
+    return shard_of(units, shard) if shard else units, skipped
 
 
-def execute(grids: Iterable[Grid]) -> Report:
-    sweeps = [sweep for grid in grids for sweep in plan(grid)]  # every mistake surfaces before any long work
-    report = Report(skipped={cell: reason for sweep in sweeps for cell, reason in sweep.skipped.items()})
-    finished = files.finished()
-    jobs = {job.spec.run_id: job for sweep in sweeps for group in sweep.jobs.values() for job in group}
-    report.cached = len(jobs.keys() & finished)
-    if len(jobs) > report.cached:
-        paths.local_results().mkdir(parents=True, exist_ok=True)
+def execute(grids: Iterable[Grid], ray: str | None = None, shard: str | None = None) -> set[str]:
+    """Gives the ids of the results. If any run fails, it raises once the others are done."""
+    units, skipped = planned(grids, shard)
+    specs = {job.spec.run_id: job.spec for unit in units for job in unit.jobs}
+    stored = files.finished()
+    if left := len(specs.keys() - stored):
+        _check_folder(private=any(spec.private for spec in specs.values()))
+    if requests := sum(unit.sweep.method.requests(parts(unit.pending(stored))) for unit in units):
+        progress.say(f"Requests to send to the server: {requests:,}.")
 
-    with progress.bar("Running", len(jobs) - report.cached, "runs") as bar:
-        while sweeps:
-            sweep = sweeps.pop(0)  # its model is freed once it is done
-            for group in sweep.jobs.values():
-                _execute_language(sweep, group, finished, report, bar)
-    report.result_ids = {job.spec.result_id for run_id, job in jobs.items() if run_id in finished}
+    with progress.bar("Running", left, "runs") as bar:
+        ledger = Ledger(units, bar.update)
+        queue = deque(unit for unit in units if unit.pending(stored))
+        del units  # so that a sweep's model is freed once it is done
+        if ray and queue:
+            from nshot.runner.cluster import spread
 
-    by_reason = defaultdict(list)
-    for cell, reason in report.skipped.items():
-        by_reason[reason].append(cell)
-    messages = [
-        f"Skipped {cells[0]}{f' and {len(cells) - 1} more' * (len(cells) > 1)}: {why}"
-        for why, cells in by_reason.items()
-    ]
-    if not report.result_ids:
-        raise NshotError("\n".join(messages))
-    for message in messages:
-        progress.say(message)
-    progress.say(f"Runs: {report.computed} computed, {report.cached} already stored.")
-    return report
-
-
-def _execute_language(sweep: Sweep, jobs: list[Job], finished: set[str], report: Report, bar: tqdm) -> None:
-    """Each run is written as it finishes, and the language's files are merged at the end."""
-    pending = [job for job in jobs if job.spec.run_id not in finished]
-    if not pending:
-        return
-    sweep.method.prepare(jobs)
-    written = []
-    for job in pending:
-        started = time.perf_counter()
-        try:
-            evaluation = sweep.method.evaluate(job)
-        except Skipped as reason:
-            report.skipped[str(job.spec)] = str(reason)
+            spread(queue, ledger, ray)
         else:
-            row = record(sweep, job, evaluation, time.perf_counter() - started)
-            written.append(files.write(row, paths.local_results()))
-            finished.add(job.spec.run_id)
-            report.computed += 1
-        bar.update()
-    files.merge(written)
+            _in_this_process(queue, ledger)
+
+    done = {spec.result_id for run_id, spec in specs.items() if run_id in ledger.finished}
+    messages = grouped("Skipped", skipped | ledger.skipped)
+    summary = (
+        f"Runs: {ledger.computed} computed, {len(specs.keys() & ledger.finished) - ledger.computed} already stored"
+    )
+    if ledger.failed:
+        causes = set(ledger.failed.values())
+        require(done or len(causes) > 1, causes.pop())
+        summary += f", {len(ledger.failed)} failed. The same command tries only those again."
+        raise NshotError("\n".join([*messages, *grouped("Failed:", ledger.failed), summary]))
+    require(done or not specs, "\n".join(messages))
+    for message in (*messages, f"{summary}."):
+        progress.say(message)
+    return done
+
+
+def _check_folder(private: bool) -> None:
+    folder = paths.local_results()
+    require(not (private and folder == paths.SHIPPED), "Runs on your own data are never put in results/runs.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise NshotError(f"Cannot write to {folder}: {error.strerror}. Set NSHOT_RESULTS to another folder.") from error
+
+
+def _in_this_process(queue: deque[Unit], ledger: Ledger) -> None:
+    broken: dict[str, Exception] = {}
+    while queue:
+        unit = queue.popleft()
+        for training in unit.trainings() if unit.pending(ledger.finished) else ():
+            try:
+                if training.folder not in broken:
+                    training.run()
+            except Exception as error:
+                broken[training.folder] = error.with_traceback(None)  # its frames hold the weights
+            if training.folder in broken:
+                ledger.fail(unit.pending(ledger.finished), broken[training.folder])
+                break
+        else:
+            ledger.work(unit, Here())

@@ -1,6 +1,5 @@
 """An experiment: a grid of runs, from a TOML file, flags or keyword arguments."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -9,9 +8,10 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt
 from pydantic_core import to_jsonable_python
 
-from nshot.errors import NshotError
-from nshot.methods.method import parse
-from nshot.spec import Frozen, ShotUnit
+from nshot.errors import NshotError, require
+from nshot.spec import Frozen, ShotUnit, parse
+from nshot.tasks.own.columns import Columns
+from nshot.tasks.readers import read_toml
 
 _Item = TypeVar("_Item")
 Several = Annotated[
@@ -24,14 +24,19 @@ Several = Annotated[
 
 
 class Grid(Frozen):
-    method: str
-    task: Several[str]
+    method: Several[str] | None = None
+    """Left out, those that suit a user's own data."""
+    task: Several[str] | None = None
+    """Ids, or TOML files that declare tasks."""
+    data: str | None = None
+    test_data: str | None = None
+    columns: Columns = Columns()
     model: Several[str] | None = None
     """Left out, the method's default."""
     languages: Several[str] | None = None
     """Left out, all that the task has."""
-    shots: Several[NonNegativeInt | Literal["max"]] = (0,)
-    seeds: Several[Annotated[int, Field(ge=0, lt=2**31)]] = (0, 1, 2)
+    shots: Several[NonNegativeInt | Literal["max"]] | None = None
+    seeds: Several[Annotated[int, Field(ge=0, lt=2**31)]] | None = None
     limit: PositiveInt | None = None
     shot_unit: ShotUnit = "per-class"
     support_language: str | None = None
@@ -43,23 +48,33 @@ class Grid(Frozen):
 def grid_of(values: Mapping[str, Any]) -> Grid:
     values = to_jsonable_python(dict(values), fallback=lambda value: np.asarray(value).tolist())  # ranges, arrays
     known = {name: value for name, value in values.items() if name in Grid.model_fields and name != "settings"}
-    return parse(Grid, {**known, "settings": {name: value for name, value in values.items() if name not in known}})
+    grid = parse(Grid, {**known, "settings": {name: value for name, value in values.items() if name not in known}})
+    require(grid.task or grid.data, "The setting 'task' is missing. Add it, or give your own `data`.")
+    require(not (grid.task and grid.data), "Give a task or your own data, and not both.")
+    require(grid.data or not (grid.test_data or grid.columns.canonical()), "Test data and columns need `data`.")
+    own = all(task.endswith(".toml") for task in grid.task or ())
+    require(grid.method or own, "The setting 'method' is missing. Add it.")
+    return grid
 
 
 def read_experiment(path: Path, overrides: Mapping[str, Any]) -> list[Grid]:
     """Each [[grid]] table is a grid, with the keys above the first one as its defaults."""
-    try:
-        shared = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise NshotError(f"Could not open the experiment file {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise NshotError(f"{path} is not in UTF-8, which TOML requires. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
-        raise NshotError(f"{path} is not valid TOML: {error}.") from error
+    shared = read_toml(path, "experiment")
     grids = shared.pop("grid", [{}])
     if not isinstance(grids, list) or not all(isinstance(grid, dict) for grid in grids):
         raise NshotError(f"{path}: start each grid with [[grid]], in double brackets.")
     try:
-        return [grid_of({**shared, **grid, **overrides}) for grid in grids]
+        return [grid_of({**_beside(path.parent, shared | grid), **overrides}) for grid in grids]
     except NshotError as error:
         raise NshotError(f"{path}: {error}") from error
+
+
+def _beside(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
+    """An experiment's files are looked for in its own folder first."""
+
+    def found(name: Any) -> Any:
+        if isinstance(name, list):
+            return list(map(found, name))
+        return str(folder / name) if isinstance(name, str) and "." in name and (folder / name).is_file() else name
+
+    return values | {key: found(values[key]) for key in ("task", "data", "test_data") if key in values}

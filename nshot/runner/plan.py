@@ -1,141 +1,97 @@
-"""Expands a grid into jobs, each with its id, support set and queries."""
+"""Expands a grid into sweeps: each one method with one model on one task."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
+from pathlib import Path
+from typing import Any
 
 from nshot import progress
-from nshot.errors import NshotError, Skipped, unknown
+from nshot.errors import NshotError, Skipped, require, unknown
 from nshot.methods import get_method
-from nshot.methods.method import Job, Method, require
-from nshot.models.hub import find_model
+from nshot.methods.method import Job, Method
 from nshot.runner.experiment import Grid
-from nshot.spec import RunSpec, digest
-from nshot.tasks import Example, TaskData, get_task
-from nshot.tasks.support import sample_classes, sample_queries, sample_support
+from nshot.runner.jobs import Cells
+from nshot.tasks import TaskData, get_task
+from nshot.tasks.own import sources
+
+SUITED = {"classification": ("prototypes", "tf-idf"), "translation": ("in-context",)}
+"""The methods for a user's own data, if they name none. Sentences get transfer."""
 
 
 @dataclass
 class Sweep:
-    """The jobs of one method, model and task."""
-
     grid: Grid
     method: Method
+    settings: Mapping[str, Any]
+    """The method's, where the grid's stand for several."""
     jobs: dict[str, list[Job]] = field(default_factory=dict)
     """By language."""
     skipped: dict[str, str] = field(default_factory=dict)
     """Why each impossible cell was left out."""
 
+    def __str__(self) -> str:
+        return f"{self.method.task.id}, {self.method.model.name}"
+
 
 def plan(grid: Grid) -> Iterator[Sweep]:
-    kind = get_method(grid.method)
-    for name in grid.settings:
-        if name not in kind.accepts.model_fields:
-            known = {*Grid.model_fields, *kind.accepts.model_fields} - {"settings"}
-            raise unknown("setting", name, known, f" for {grid.method}")
-    for task in map(get_task, grid.task):
-        for language in (*(grid.languages or ()), *filter(None, [grid.support_language])):
-            task.check_language(language)
-        require(
-            task.kind == "classification" or not grid.ways, f"ways applies to classification, and {task.id} is not."
-        )
+    for name in grid.method or ():
+        _check_settings(name, grid)
+    for data in _datasets(grid):
+        for remark in data.remarks:
+            progress.say(remark)
+        yield from sweeps_of(grid, data)
+
+
+def sweeps_of(grid: Grid, data: TaskData) -> Iterator[Sweep]:
+    task = data.task
+    for language in (*(grid.languages or ()), *filter(None, [grid.support_language])):
+        task.check_language(language)
+    require(task.kind == "classification" or not grid.ways, f"ways applies to classification, and {task.id} is not.")
+    names = grid.method or (("in-context",) if "endpoint" in grid.settings else SUITED.get(task.kind, ("transfer",)))
+    for name in names:
+        kind, own = get_method(name), grid
+        if name == "tf-idf" and len(names) > 1:  # the model and the settings are meant for the other methods
+            own = grid.model_copy(update={"model": None, "settings": {}})
+        _check_settings(name, own)
         if task.kind not in kind.kinds:
-            raise NshotError(f"{task.id} is a {task.kind} task, and {grid.method} does {', '.join(kind.kinds)}.")
-        data = TaskData(task)
-        models = map(find_model, grid.model or (kind.default_model,))
-        for model, settings in product(models, kind.expand(task, grid.settings)):
-            sweep = Sweep(grid, kind(model, data, settings))
+            raise NshotError(f"{task.id} is a {task.kind} task, and {name} does {', '.join(kind.kinds)}.")
+        models = [kind.find_model(model, own.settings) for model in own.model or (None,)]
+        for model, settings in product(models, kind.expand(task, own.settings)):
+            sweep = Sweep(own, kind(model, data, settings), settings)
             languages = grid.languages or task.languages
             with progress.bar(f"Reading {task.id}", len(languages), "languages") as bar:
                 for language in languages:
-                    _add_language(sweep, language)
+                    _add_language(sweep, Cells(own, name, sweep.method, language))
                     bar.update()
             yield sweep
 
 
-def _add_language(sweep: Sweep, language: str) -> None:
-    grid, data = sweep.grid, sweep.method.data
-    queries = sample_queries(data.queries(language), limit=None)
-    for shots in grid.shots:
+def _check_settings(method: str, grid: Grid) -> None:
+    accepted = get_method(method).accepts.model_fields
+    for name in grid.settings:
+        if name not in accepted and not (method == "tf-idf" and len(grid.method or ()) > 1):
+            raise unknown("setting", name, {*Grid.model_fields, *accepted} - {"settings"}, f" for {method}")
+
+
+def _datasets(grid: Grid) -> Iterator[TaskData]:
+    if grid.data:
+        require(len(grid.languages or ()) < 2, "Your data takes one language code. For several languages, give mul.")
+        yield sources.named(grid.data, grid.test_data, grid.columns, *grid.languages or ())
+    for name in grid.task or ():
+        yield sources.declared(Path(name).expanduser()) if name.endswith(".toml") else TaskData(get_task(name))
+
+
+def _add_language(sweep: Sweep, cells: Cells) -> None:
+    method, planned = sweep.method, set()
+    asked = sweep.grid.shots or ((0,) if method.task.source else method.shots_for_own_data)
+    for shots in asked:
         try:
-            count = _most_shots(sweep, language, queries) if shots == "max" else shots
-            jobs = _jobs(sweep, language, count, queries)
+            count = cells.most_shots() if shots == "max" else shots
+            jobs = [] if count in planned else cells.jobs(count)
         except Skipped as reason:
-            sweep.skipped[f"{data.task.id}, {language}, {sweep.method.model.name}, {shots} shots"] = str(reason)
+            if sweep.grid.shots or shots == asked[0]:
+                sweep.skipped[f"{method.task.id}, {cells.language}, {method.model.name}, {shots} shots"] = str(reason)
         else:
-            if shots != "max" or count not in grid.shots:
-                sweep.jobs.setdefault(language, []).extend(jobs)
-
-
-def _most_shots(sweep: Sweep, language: str, queries: list[Example]) -> int:
-    """The most that the data has and that the model's window holds, for every seed."""
-
-    def too_many(shots: int) -> bool:
-        try:
-            return not all(map(sweep.method.holds, _jobs(sweep, language, shots, queries)))
-        except Skipped:
-            return True
-
-    limit = 1
-    while not too_many(limit):
-        limit *= 2
-    if limit == 1:
-        raise Skipped("Not even one shot is possible. Run it with 1 shot to see why.")
-    return bisect_left(range(limit), True, lo=limit // 2, key=too_many) - 1
-
-
-def _jobs(sweep: Sweep, language: str, shots: int, queries: list[Example]) -> list[Job]:
-    """One for each seed."""
-    grid, method, data = sweep.grid, sweep.method, sweep.method.data
-    support_language = grid.support_language or language
-    design = method.design(language, shots, support_language)
-    classes = design.classes or data.labels
-    ways = grid.ways if grid.ways != len(classes) else None
-    require((ways or 0) <= len(classes), f"There are {len(classes)} classes to score, so ways can be no more.")
-    per_class = data.task.kind == "classification" and grid.shot_unit == "per-class"
-    require(
-        not design.draws_episodes or (per_class and not grid.limit),
-        "Episodes draw their own queries, and shots per class. Leave limit and shot_unit out.",
-    )
-    seen = [data.fingerprint(language, data.task.query_split), *design.source_data]
-    if shots:
-        splits = data.support_split(support_language), data.task.query_split
-        seen += [data.fingerprint(support_language, split) for split in splits]
-
-    jobs = []
-    for seed in grid.seeds if shots or ways else (0,):  # with nothing to draw, all seeds are one run
-        labels = sample_classes(classes, ways, seed) if ways and not design.draws_episodes else classes
-        narrowed = labels != data.labels
-        support = []
-        if shots and not design.draws_episodes:
-            pool = [e for e in data.pool(support_language, language) if not narrowed or e.label in labels]
-            support = sample_support(pool, shots, seed, labels if per_class else ())
-        spec = RunSpec(
-            method=grid.method,
-            method_version=method.version,
-            model=method.model.name,
-            revision=method.model.revision,
-            task=data.task.id,
-            language=language,
-            data=digest(seen),
-            queries=min(grid.limit or len(queries), len(queries)),
-            shots=shots,
-            seed=seed,
-            shot_unit=("per-class" if per_class else "total") if shots else None,
-            support_language=support_language if shots else None,
-            ways=ways,
-            options=design.options,
-        )
-        scored = [query for query in queries if query.label in labels] if narrowed else queries
-        jobs.append(
-            Job(
-                spec=spec,
-                design=design,
-                labels=labels,
-                support=support,
-                queries=scored[: grid.limit],
-                split_size=len(scored),
-            )
-        )
-    return jobs
+            planned.add(count)
+            sweep.jobs.setdefault(cells.language, []).extend(jobs)

@@ -6,6 +6,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from functools import lru_cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ import pyarrow as pa
 from nshot import languages
 from nshot.methods.method import Evaluation, Job
 from nshot.metrics import calibration
-from nshot.metrics.outcomes import Outcome, columns_of
+from nshot.metrics.outcomes import UNPARSED, Outcome, columns_of
 from nshot.metrics.scores import Clusters, counts_of
 from nshot.models.known import facts
+from nshot.runner.experiment import Grid
 from nshot.runner.plan import Sweep
 from nshot.spec import digest
 from nshot.store.schema import RUN
@@ -45,8 +47,9 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         variant.append(f"{languages.name(spec.support_language)} support")
     if spec.ways:
         variant.append(f"{spec.ways}-way")
+    supports = [part.support for part in job.folds or [job]]
     ways = (spec.ways or len(job.labels)) if task.kind == "classification" else None
-    support_size = spec.shots * (ways or 0) if design.draws_episodes else len(job.support)
+    support_size = spec.shots * (ways or 0) if design.draws_episodes else max(map(len, supports))
     fully_supervised = design.setting in ("in-language", "translate-train") and not spec.shots
     row = {
         "run_id": spec.run_id,
@@ -76,9 +79,9 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         "split_size": len(outcomes) if design.draws_episodes else job.split_size,
         "shortened": sum(outcome.demonstrations is not None for outcome in outcomes),
         "unknown_share": evaluation.unknown_share,
-        "note": " ".join(evaluation.notes),
+        "note": " ".join([*design.notes, *evaluation.notes, *_notes(job, outcomes)]),
         "spec": json.dumps(spec.canonical(), ensure_ascii=False),
-        "settings": json.dumps(sweep.grid.settings, ensure_ascii=False),
+        "settings": json.dumps(_settings(sweep.grid, task.id), ensure_ascii=False),
         "environment": json.dumps(
             {"nshot": version("nshot"), "python": platform.python_version(), **evaluation.environment}
         ),
@@ -101,6 +104,27 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         "outcomes": [_stored(outcome) for outcome in outcomes],
     }
     return pa.Table.from_pylist([row], RUN)
+
+
+def _notes(job: Job, outcomes: list[Outcome]) -> list[str]:
+    unparsed = sum(outcome.prediction == UNPARSED for outcome in outcomes)
+    drawn = [] if job.design.draws_episodes else [len(part.support) for part in job.folds or [job]]
+    short = job.spec.shot_unit == "per-class" and any(size < job.spec.shots * len(job.labels) for size in drawn)
+    notes = {
+        f"Cross-validated in {len(job.folds)} folds.": job.folds,
+        "A class with fewer examples than the shots gave all that it has.": short,
+        f"Answers that named no label, and count as wrong: {unparsed:,} with seed {job.spec.seed}.": unparsed,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _settings(grid: Grid, task: str) -> dict[str, Any]:
+    """What the user set, without folders or a server's address."""
+    declared = [name for name in grid.task or () if name.endswith(".toml") and task.startswith(Path(name).stem)]
+    files = {"data": grid.data, "test_data": grid.test_data, "task": next(iter(declared), None)}
+    named = {key: Path(name).name if Path(name).expanduser().exists() else name for key, name in files.items() if name}
+    chosen = {"columns": columns} if (columns := grid.columns.canonical()) else {}
+    return named | chosen | {key: "URL" if key == "endpoint" else value for key, value in grid.settings.items()}
 
 
 def _identify(outcomes: list[Outcome], job: Job) -> None:

@@ -45,8 +45,10 @@ class Catalogue:
         self._database = database = duckdb.connect(config=config)
 
         runs = _distinct_runs(tables)
-        database.from_arrow(runs.drop_columns(["scores", "file"])).create("runs")
-        database.from_arrow(runs.select(["run_id", "file"])).create("run_files")
+        origin = "if(json_exists(spec, 'imported'), 'imported', origin)"
+        summaries = database.from_arrow(runs.drop_columns("scores"))
+        summaries.select(f"* EXCLUDE (file) REPLACE ({origin} AS origin)").create("runs")
+        summaries.select("run_id, file, origin = 'local' AS unpublished").create("run_files")
         self.places: dict[str, list[tuple[str, str]]] = defaultdict(list)
         """For each result: the files that hold its runs, and its language."""
         for place in runs.group_by(["result_id", "file", "language"]).aggregate([]).to_pylist():
@@ -137,7 +139,8 @@ def _pooled(runs: pa.Table) -> pa.Table:
     )
     groups = keys.to_pandas().groupby(keys.column_names, sort=False).ngroup().to_numpy(np.int64)
     errors = scores.field("errors").flatten().to_numpy().astype(np.float32).reshape(-1, ERROR_TERMS)
-    pooled = pool(groups, scores.field("value").to_numpy(), errors, runs["clusters"].take(run).to_numpy())
+    clusters = runs["clusters"].fill_null(2**30).take(run).to_numpy()  # an import may give an error and no count
+    pooled = pool(groups, scores.field("value").to_numpy(), errors, clusters)
     floors = np.bincount(groups, scores.field("floor").to_numpy(zero_copy_only=False)) / pooled.seeds
     table = keys.take(np.unique(groups, return_index=True)[1])
     for name, values in (vars(pooled) | {"floor": floors}).items():

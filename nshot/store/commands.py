@@ -14,7 +14,8 @@ def command_of(result_id: str) -> str:
     limited = spec["queries"] < runs["split_size"].max() and not spec["options"].get("episodes")
     flags = {
         "method": spec["method"],
-        "task": spec["task"],
+        "task": None if "data" in settings else settings.pop("task", spec["task"]),
+        **{name.replace("_", "-"): settings.pop(name, None) for name in ("data", "test_data", "endpoint")},
         "model": spec["model"],
         "languages": spec["language"],
         "shots": spec["shots"],

@@ -1,11 +1,12 @@
 """A result's examples, read from disk on demand."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from nshot.store import files
 from nshot.store.catalogue import open_catalogue
 from nshot.store.schema import DETAIL
 
@@ -23,7 +24,7 @@ def runs_of(result_id: str) -> pa.Table:
 @lru_cache(maxsize=3)  # result files never change
 def _language(file: str, language: str) -> pa.Table:
     """Files are sorted by language, so few row groups hold any one."""
-    with pq.ParquetFile(file) as parquet:
+    with files.opened(Path(file)) as parquet:
         languages = parquet.read(["language"], use_threads=False)["language"].to_numpy()
         ends = np.cumsum([parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups)])
         groups = np.unique(np.searchsorted(ends, np.flatnonzero(languages == language), side="right"))

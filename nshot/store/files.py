@@ -1,15 +1,19 @@
 """Immutable result files. A change writes a new file, renames it into place, and only then deletes the old ones."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from nshot import paths
 from nshot.errors import NshotError
 from nshot.spec import digest
-from nshot.store.schema import FORMAT_VERSION, RUN, VERSION_KEY
+from nshot.store.schema import FORMAT_VERSION, RUN, SUMMARY, VERSION_KEY
 
 RUNS_PER_ROW_GROUP = 256
 """Reading one run's examples reads its whole group."""
@@ -20,6 +24,12 @@ def listing(folder: Path) -> list[Path]:
 
 
 def read(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    with opened(path) as file:
+        return file.read(columns, use_threads=False)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             version = int((file.schema_arrow.metadata or {})[VERSION_KEY])
@@ -28,7 +38,7 @@ def read(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
                     f"{path.name} is in results format {version}, and this nshot reads up to {FORMAT_VERSION}. "
                     "Upgrade nshot to see its runs."
                 )
-            return file.read(columns, use_threads=False)
+            yield file
     except FileNotFoundError:
         raise
     except (OSError, KeyError, ValueError) as error:
@@ -52,12 +62,17 @@ def read_folder(folder: Path, reader: Callable[[Path], pa.Table]) -> tuple[dict[
     return tables, list(problems.values())
 
 
+def stem(task: str, method: str) -> str:
+    """A task may be named by a user's file."""
+    return re.sub(r"[^\w-]", "_", f"{task[:60]}-{method[:20]}")
+
+
 def write(runs: pa.Table, folder: Path) -> Path:
     """The name comes from the runs' ids, so writing the same runs twice leaves one file."""
     first_rows = {run_id: row for row, run_id in reversed(list(enumerate(runs["run_id"].to_pylist())))}
     order = [(name, "ascending") for name in ("task", "language", "model", "variant", "shots", "seed", "run_id")]
     runs = runs.take(list(first_rows.values())).sort_by(order).cast(RUN)
-    path = folder / f"{runs['task'][0]}-{runs['method'][0]}-{digest(sorted(first_rows))}.parquet"
+    path = folder / f"{stem(runs['task'][0].as_py(), runs['method'][0].as_py())}-{digest(sorted(first_rows))}.parquet"
     with paths.written_atomically(path) as partial:
         pq.write_table(
             runs,
@@ -90,10 +105,22 @@ def merge(files: Sequence[Path]) -> None:
         replace(tables, pa.concat_tables(tables.values()), files[0].parent)
 
 
+def remove(run_ids: pa.Array, tables: Mapping[Path, pa.Table]) -> None:
+    for path, table in tables.items():
+        if len(rest := table.filter(~pc.field("run_id").isin(run_ids))) < len(table):
+            replace([path], rest, path.parent)
+
+
 def finished() -> set[str]:
-    """The ids of all stored runs, shipped or local."""
+    """The ids of all stored runs, shipped or local. A damaged file's runs are not among them."""
     found: set[str] = set()
     for folder in (paths.local_results(), paths.SHIPPED):  # in the order that publishing moves them
-        tables, _ = read_folder(folder, lambda path: read(path, ["run_id"]))
+        tables, _ = read_folder(folder, lambda path: _ids(path, path.stat().st_mtime_ns))
         found.update(run_id for table in tables.values() for run_id in table["run_id"].to_pylist())
     return found
+
+
+@lru_cache(maxsize=10_000)
+def _ids(path: Path, _changed: int) -> pa.Table:
+    """It reads what the catalogue reads, so that the two agree on what is damaged."""
+    return read(path, list(SUMMARY)).select(["run_id"])

@@ -1,5 +1,6 @@
 """Moves local runs into the shipped results."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,18 +32,17 @@ def publish(filters: Mapping[str, Any]) -> int:
         if not len(chosen):
             raise NshotError("No local run matches. See what there is with `nshot scores --origin local`.")
 
+        private = pa.array(["private" in json.loads(spec) for spec in chosen["spec"].to_pylist()])
+        if not len(chosen := chosen.filter(pc.invert(private))):
+            raise NshotError("Runs on your own data are never published, and there are no others that match.")
+        if private.true_count:
+            progress.say(f"Runs on your own data, which are never published: {private.true_count}.")
+
         for group in chosen.group_by(["task", "method"]).aggregate([]).to_pylist():
-            old = [
-                p
-                for p in files.listing(paths.SHIPPED)
-                if p.name.rpartition("-")[0] == "{task}-{method}".format(**group)
-            ]
+            old = [path for path in files.listing(paths.SHIPPED) if path.name.rpartition("-")[0] == files.stem(**group)]
             new = chosen.filter((pc.field("task") == group["task"]) & (pc.field("method") == group["method"]))
             files.replace(old, pa.concat_tables([*map(files.read, old), new]), paths.SHIPPED)
 
         moved = pc.unique(chosen["run_id"])
-        for path, table in local.items():
-            rest = table.filter(~pc.field("run_id").isin(moved))
-            if len(rest) < len(table):
-                files.replace([path], rest, path.parent)
+        files.remove(moved, local)
     return len(moved)

@@ -3,7 +3,8 @@ CREATE TABLE measured AS
 WITH results AS (
     SELECT
         result_id,
-        if(bool_and(origin = 'shipped'), 'shipped', 'local') AS origin,
+        min(origin) AS origin, -- local, if any run is
+        bool_or(unpublished) AS unpublished,
         -- Some of these depend on the seed where it draws a subset of the classes.
         arg_min_null(
             COLUMNS([
@@ -17,7 +18,7 @@ WITH results AS (
         arg_min(spec, seed) AS spec,
         min(created) AS created,
         max(shortened) AS shortened
-    FROM runs
+    FROM runs JOIN run_files USING (run_id)
     GROUP BY result_id
 )
 SELECT
@@ -31,10 +32,14 @@ SELECT
         (spec ->> '$.options.episodes') || ' episodes of ' || (spec ->> '$.options.episode_queries'),
         nullif(spec ->> '$.options.classes', 'all')
     ) AS problem,
-    pooled.* EXCLUDE (result_id),
+    pooled.* EXCLUDE (result_id) REPLACE (
+        coalesce((spec ->> 'low')::DOUBLE, low) AS low, coalesce((spec ->> 'high')::DOUBLE, high) AS high
+    ),
+    spec ->> 'imported' AS source,
     concat_ws(
         ' · ',
         if(dataset <> tasks.declared_dataset, format('Scored on {}, which the published systems were not.', dataset), NULL),
+        if(split IS NULL, 'The source does not say which split it scores.', NULL),
         if(examples < split_size, format('Scored on {:,} of the {:,} {} examples.', examples, split_size, split), NULL),
         if(source_examples < tasks.full_train_size, format('Trained on {:,} of the {:,} examples that published systems had.', source_examples, tasks.full_train_size), NULL),
         if(method = 'transfer' AND support_language = source_language AND tasks.support_split = 'train', 'The support set comes from the data that the model was trained on.', NULL),
@@ -51,14 +56,14 @@ SELECT
     origin, method, setting, model, task, dataset, split, language, support_language, source_language, source_examples,
     ways, shots, shot_unit, support_size, calibration, scoring_mode, variant, metric, value, low, high, seeds, examples,
     sd, floor, uses_bitext, concurrent, target_dev_selection, parameters, source, note, result_id, query_set, split_size,
-    revision, created, problem, unknown_share, origin = 'local' AS unpublished
+    revision, created, problem, unknown_share, coalesce(unpublished, false) AS unpublished
 FROM (FROM measured UNION ALL BY NAME FROM published)
 ORDER BY task, position NULLS FIRST, method, model, variant, language, support_size, calibration <> 'none', calibration, metric, result_id;
 
 -- Results that differ in nothing but their prompt's wording. Report these, and never the best prompt.
 CREATE VIEW prompt_spread AS
 SELECT
-    task, language, model, revision, trim(regexp_replace(variant, '(^|, )prompt [0-9a-f]{6}', ''), ', ') AS variant, shots, shot_unit,
+    task, language, model, revision, trim(regexp_replace(variant, '(^|, )prompt \w+', ''), ', ') AS variant, shots, shot_unit,
     calibration, metric, query_set,
     count(*) AS prompts, avg(value) AS mean, stddev_samp(value) AS sd, min(value) AS lowest, max(value) AS highest
 FROM measured

@@ -1,6 +1,6 @@
 """A task's examples, by language and split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ from nshot import languages, paths
 from nshot.errors import NshotError, Skipped
 from nshot.spec import digest
 from nshot.tasks import readers, sources
-from nshot.tasks.declaration import Task
+from nshot.tasks.declaration import Source, Task, get_task
 from nshot.tasks.example import Example, content_id, fingerprint, identified
 from nshot.tasks.support import without
 
@@ -19,6 +19,9 @@ SUPPORT_SHARE = 0.35
 
 class TaskData:
     """Reads each split once. Make a new one to see changed files."""
+
+    remarks: Sequence[str] = ()
+    """What a user should know about how their data was read."""
 
     def __init__(self, task: Task, download: bool = True) -> None:
         self.task = task
@@ -32,6 +35,16 @@ class TaskData:
         if self.task.labels or self.task.kind != "classification":
             return self.task.labels
         return tuple(sorted({example.label for example in self.queries(self.task.languages[0])}))
+
+    @cached_property
+    def stand_in(self) -> "TaskData":
+        """What transfer trains on, in a source language that this task lacks."""
+        return TaskData(get_task(self.task.trained_on)) if self.task.trained_on else self
+
+    @cached_property
+    def folds(self) -> Sequence["TaskData"]:
+        """For cross-validation. Each has its share of the queries, and the others as its train split."""
+        return ()
 
     def split(self, language: str, split: str) -> list[Example]:
         """Sorted by id. Empty where the language has no such split."""
@@ -63,6 +76,11 @@ class TaskData:
             self._pools[key] = without(self.split(support_language, self.support_split(support_language)), queries)
         return self._pools[key]
 
+    @property
+    def _source(self) -> Source:
+        assert self.task.source, "a user's own data is read by a subclass"
+        return self.task.source
+
     def _read(self, language: str, split: str) -> list[Example]:
         task = self.task
         if task.split_by_id:
@@ -73,7 +91,7 @@ class TaskData:
         if task.kind == "translation":
             english = {example.id: example.text for example in self._examples("en", split)}
             return [replace(example, answers=(english[example.id],)) for example in examples]
-        if task.source.parallel_by_row:
+        if self._source.parallel_by_row:
             originals = examples if language == "en" else self._examples("en", split)
             if len(originals) == len(examples):
                 pairs = zip(examples, originals, strict=True)
@@ -81,7 +99,7 @@ class TaskData:
         return examples
 
     def _examples(self, language: str, split: str) -> list[Example]:
-        source = self.task.source
+        source = self._source
         if source.format == "cldr":
             from nshot.tasks import cldr  # loads megabytes of names
 
@@ -99,7 +117,7 @@ class TaskData:
         return examples
 
     def _files(self, language: str, split: str) -> list[tuple[str, str]]:
-        source = self.task.source
+        source = self._source
         if source.pins:
             return [
                 (pin.path, sources.pinned_file(pin, self._download).decode())
@@ -113,7 +131,7 @@ class TaskData:
         return [(str(path), readers.decode(path.read_bytes(), str(path)))]
 
     def _parse(self, name: str, text: str, split: str) -> list[Example]:
-        source = self.task.source
+        source = self._source
         match source.format:
             case "conllu":
                 return readers.conllu(text, name)
@@ -129,7 +147,7 @@ class TaskData:
                 return [self._from_row(row, split) for row in readers.table(text, name)]
 
     def _from_row(self, row: Mapping[str, Any], split: str) -> Example:
-        fields = {field: row[column] for field, column in self.task.source.columns.items()}
+        fields = {field: row[column] for field, column in self._source.columns.items()}
         label = fields.get("label", "")
         return Example(
             id=f"{split}-{fields['id']}" if "id" in fields else "",  # a dataset may number each split from 0
@@ -137,7 +155,7 @@ class TaskData:
             text=fields["text"].strip(),
             pair=fields.get("pair", "").strip(),
             label=self.task.labels[label] if isinstance(label, int) else label,
-            choices=tuple(row[column].strip() for column in self.task.source.choices),
+            choices=tuple(row[column].strip() for column in self._source.choices),
         )
 
     def _check_labels(self, name: str, examples: list[Example]) -> None:

@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from nshot import languages
 from nshot.errors import unknown
@@ -44,7 +44,11 @@ class Task(Frozen):
     metrics: tuple[str, ...] = ("accuracy",)
     labels: tuple[str, ...] = ()
     """Classes, tags, entity types or relations. Left out, they are the classes of the query split."""
-    source: Source
+    source: Source | None
+    """None for a user's own data."""
+    private: bool = False
+    prompt: dict[str, Any] = {}
+    """In place of an entry in prompts.toml."""
     query_split: str = "test"
     support_splits: tuple[str, ...] = ("train",)
     """Support comes from the first of these that the language has."""

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from pydantic import PositiveInt
 
 from nshot.spec import Frozen
+from nshot.tasks.declaration import Task
 from nshot.tasks.example import Example
 
 
@@ -61,13 +62,14 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
 
 
-def declared_prompt(task: str) -> dict[str, Any]:
-    return {name: value for name, value in _declared()[task].items() if name != "variants"}
+def declared_prompt(task: Task) -> Prompt:
+    fields = task.prompt or _declared()[task.id]
+    return Prompt(**{name: value for name, value in fields.items() if name != "variants"})
 
 
 def declared_variants(task: str) -> list[dict[str, Any]]:
     """Other wordings, each as its changes to the task's prompt."""
-    return list(_declared()[task].get("variants", []))
+    return list(_declared().get(task, {}).get("variants", []))
 
 
 @cache

@@ -6,6 +6,7 @@ import hashlib
 import http.client
 import urllib.request
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -77,7 +78,13 @@ def _download(pin: Pin, path: Path) -> bytes:
 
 
 def hub_rows(dataset: str, config: str | None, split: str, download: bool = True) -> list[dict[str, Any]] | None:
-    """A split of a Hugging Face dataset, from a copy in NSHOT_DATA/hub or else the Hub. None if it has none."""
+    """None if the dataset has no such split."""
+    splits = hub_splits(dataset, config, split, download)
+    return list(splits[split].to_list()) if split in splits else None
+
+
+def hub_splits(dataset: str, config: str | None, needed: str = "", download: bool = True) -> Mapping[str, Any]:
+    """A Hugging Face dataset: from a copy in NSHOT_DATA/hub, if that has the needed split, or else from the Hub."""
     copy, downloads = paths.data() / "hub" / dataset, paths.data() / "hub-downloads"
     receipt = downloads / f"{digest([dataset, config])}.downloaded"
     if not (download or copy.is_dir() or receipt.exists()):
@@ -89,20 +96,20 @@ def hub_rows(dataset: str, config: str | None, split: str, download: bool = True
     datasets.disable_progress_bars()
     datasets.logging.set_verbosity_error()
     huggingface_hub.logging.set_verbosity_error()
-    if copy.is_dir():
-        splits = datasets.load_dataset(str(copy), config)
-        if split in splits:
-            return list(splits[split].to_list())
-    if not (download or receipt.exists()):
-        raise NotAtHand(dataset)
     try:
+        if copy.is_dir() and (needed in (splits := datasets.load_dataset(str(copy), config)) or not needed):
+            return splits
+        if not (download or receipt.exists()):
+            raise NotAtHand(dataset)
         splits = datasets.load_dataset(dataset, config, cache_dir=str(downloads))
     except Exception as error:  # datasets passes on whatever its HTTP client raised
-        if isinstance(error, OSError) and error.filename:
+        if isinstance(error, NotAtHand) or (isinstance(error, OSError) and error.filename):
             raise
-        raise _unreachable(f"the {split} split of {dataset} from the Hugging Face Hub") from error
+        if isinstance(error, ValueError) and "config" in str(error).lower():
+            raise NshotError(f"{dataset}: name a configuration, as in {dataset}:NAME. {error}") from error
+        raise _unreachable(f"{needed and f'the {needed} split of '}{dataset} from the Hugging Face Hub") from error
     receipt.touch()
-    return list(splits[split].to_list()) if split in splits else None
+    return splits
 
 
 def _unreachable(what: str) -> NshotError:

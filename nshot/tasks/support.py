@@ -29,8 +29,13 @@ def sample_classes(labels: Sequence[str], ways: int, seed: int) -> tuple[str, ..
     return tuple(label for label in labels if label in chosen)
 
 
-def sample_support(pool: Sequence[Example], shots: int, seed: int, classes: Sequence[str] = ()) -> list[Example]:
-    """`shots` examples of each class or, with no classes, in all. Their order is seeded, and mixes the classes."""
+def sample_support(
+    pool: Sequence[Example], shots: int, seed: int, classes: Sequence[str] = (), at_most: bool = False
+) -> list[Example]:
+    """`shots` examples of each class or, with no classes, in all. Their order is seeded, and mixes the classes.
+
+    With `at_most`, a class that has fewer gives what it has.
+    """
     drawn = shuffled(pool, f"support {seed}")
     if not classes:
         if len(drawn) < shots:
@@ -42,7 +47,7 @@ def sample_support(pool: Sequence[Example], shots: int, seed: int, classes: Sequ
     for example in drawn:
         by_class[example.label].append(example)
     rarest = min(classes, key=lambda label: len(by_class[label]))
-    if (count := len(by_class[rarest])) < shots:
+    if (count := len(by_class[rarest])) < shots and not at_most:
         raise Skipped(
             f"The class {rarest!r} has only {count} examples to draw support from. "
             f"Use {count} shots or fewer, or shot_unit = total."

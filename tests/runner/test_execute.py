@@ -1,11 +1,14 @@
 import re
+import shlex
 
 import pytest
 
 import nshot
 from nshot import paths
+from nshot.cli import app
 from nshot.errors import NshotError
-from nshot.methods.in_context import InContext
+from nshot.methods.in_context.method import InContext
+from nshot.store.commands import command_of
 
 
 @pytest.fixture
@@ -35,6 +38,41 @@ def test_an_interruption_loses_only_the_run_at_hand(prompt, computed):
         prompt(shots=1, seeds=[0, 13])
     assert prompt(shots=1, seeds=[0, 13])["seeds"][0] == 2
     assert computed == [(1, 0), (1, 13), (1, 13)]
+
+
+def test_one_failed_run_is_listed_and_a_rerun_does_only_that(prompt, computed, monkeypatch):
+    evaluate = InContext.evaluate
+    with monkeypatch.context() as patch, pytest.raises(NshotError) as failure:
+        patch.setattr(InContext, "evaluate", lambda method, job: evaluate(method, job) if job.spec.seed != 1 else 1 / 0)
+        prompt(shots=1, seeds=[0, 1, 2])
+    assert str(failure.value).splitlines() == [
+        "Failed: mldoc, en, tiny-gpt, 1 shots, seed 1: ZeroDivisionError: division by zero",
+        "Runs: 2 computed, 0 already stored, 1 failed. The same command tries only those again.",
+    ]
+    prompt(shots=1, seeds=[0, 1, 2])
+    assert computed == [(1, 0), (1, 2), (1, 1)]
+
+
+def test_shards_cover_the_grid_once_and_keep_a_trainings_languages_together(prompt, transfer):
+    assert [set(prompt(languages=["en", "de"], shard=f"{n}/2")["language"]) for n in (1, 2)] == [{"de"}, {"en"}]
+    left = [transfer(shard=f"{n}/2", dry_run=True)["left"].sum() for n in (0, 1)]
+    assert left == [2, 0]
+    with pytest.raises(NshotError, match="--shard takes i/n"):
+        prompt(shard="3/2")
+
+
+def test_a_dry_run_counts_what_is_left_and_computes_nothing(prompt, transfer, computed):
+    prompt(shots=0)
+    [row] = prompt(shots=[0, 1], seeds=[0, 1], dry_run=True).itertuples()
+    assert (row.stored, row.left, computed) == (1, 2, [(0, 0)])
+    assert transfer(epochs=[1, 2], dry_run=True)["trainings"].tolist() == [2]
+
+
+def test_a_results_command_gives_the_same_runs(prompt, tiny_gpt, capsys):
+    [result, *_] = prompt(shots=2, seeds=[1, 4], limit=5, shot_unit="total", support_language="de")["result_id"]
+    _, *arguments = shlex.split(command_of(result).replace("tiny-gpt", tiny_gpt))
+    app(arguments, standalone_mode=False)
+    assert "Runs: 0 computed, 2 already stored." in capsys.readouterr().err
 
 
 def test_a_mistake_anywhere_surfaces_before_any_work(prompt, computed, tiny_gpt):

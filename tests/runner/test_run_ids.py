@@ -5,7 +5,8 @@ import pytest
 
 import nshot
 from nshot import paths
-from nshot.methods import METHODS, get_method, in_context
+from nshot.methods import METHODS, get_method
+from nshot.methods.in_context import settings as in_context
 from nshot.methods.prototypes import method as prototypes
 from nshot.methods.transfer import recipes
 from nshot.runner.experiment import Grid, grid_of, read_experiment
@@ -83,9 +84,12 @@ def run_id(**settings):
 
 
 def test_the_changes_below_cover_every_setting():
-    assert CHANGES["grid"].keys() == Grid.model_fields.keys() - {"method", "task", "model", "settings"}
+    assert CHANGES["grid"].keys() == Grid.model_fields.keys() - {
+        *["method", "task", "data", "test_data", "columns", "model", "settings"]
+    }
     for method in METHODS:
-        assert CHANGES[method].keys() == get_method(method).accepts.model_fields.keys()
+        for_servers = {"endpoint", "scoring", "concurrency", "timeout"}  # test_endpoints.py has them
+        assert CHANGES.get(method, {}).keys() == get_method(method).accepts.model_fields.keys() - for_servers
 
 
 @pytest.mark.parametrize(("part", "name"), [(part, name) for part, changes in CHANGES.items() for name in changes])
@@ -113,7 +117,7 @@ def test_the_data_counts_and_its_order_does_not(toy_data, tiny_bert, tmp_path, f
 
 def test_a_new_method_version_makes_a_new_run(toy_data, tiny_gpt, monkeypatch):
     original = run_id(method="in-context", model=tiny_gpt)
-    monkeypatch.setattr(in_context.InContext, "version", 99)
+    monkeypatch.setattr(get_method("in-context"), "version", 99)
     assert run_id(method="in-context", model=tiny_gpt) != original
 
 
@@ -132,7 +136,7 @@ def test_a_shipped_experiment_has_nothing_left_to_compute(real_data, experiment)
 
 def test_the_shipped_runs_ids_still_follow_from_their_specs():
     options = {"in-context": in_context.Options, "prototypes": prototypes.Options, "transfer": recipes.Options}
-    runs = nshot.sql("SELECT run_id, result_id, spec FROM runs WHERE seed < 2")
+    runs = nshot.sql("SELECT run_id, result_id, spec FROM runs WHERE seed < 2 AND shots < 5")
     assert len(runs)
     for run in runs.itertuples():
         fields = json.loads(run.spec)

@@ -134,5 +134,6 @@ def _position(count: int) -> float:
 def legend(row: Any, with_unit: bool = False) -> str:
     sample = f"{row.examples:,} queries" if pd.notna(row.split_size) and row.examples < row.split_size else ""
     unit = row.shot_unit if with_unit and pd.notna(row.shot_unit) else ""
-    parts = [row.method if row.measured else f"{row.setting}, published", labels.supervision(row), unit, sample]
+    kind = f"{row.setting}, {row.origin}" if row.origin in ("published", "imported") else row.method
+    parts = [kind, labels.supervision(row), unit, sample]
     return f"{labels.system(row)} ({', '.join(filter(None, parts))})"

@@ -37,6 +37,18 @@ def default_rivals(rows: Sequence[Row], baseline: Row) -> list[Row]:
     return [*theirs[:RIVALS], *[row for row in alike if row.first.measured][:RIVALS]] or others[:RIVALS]
 
 
+def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:
+    """Why the points that are marked ≠ are."""
+    return list(
+        dict.fromkeys(
+            f"≠ {labels.system(rival.first)}. {why}"
+            for rival in rivals
+            for code, result in rival.results.items()
+            if code in baseline.results and (why := why_apart(result, baseline.results[code]))
+        )
+    )
+
+
 def figure(
     baseline: Row, rivals: Sequence[Row], palette: style.Palette, grouping: str = "", upright: bool = False
 ) -> style.Chart:
@@ -44,7 +56,7 @@ def figure(
     shared = [code for code in baseline.results if any(code in rival.results for rival in rivals)]
     groups = languages.grouped(sorted(shared, key=lambda code: -baseline.results[code].value), grouping)
     ticks: list[str] = []
-    place = {}
+    place: dict[str, int] = {}
     for group, codes in groups.items():
         ticks += [f"<b>{style.text(group)}</b>"] * bool(group)
         place |= {code: len(ticks) + number for number, code in enumerate(codes)}
@@ -66,7 +78,7 @@ def figure(
                 marker=palette.marker(rival.first, size=9),
                 text=["≠" * bool(why) for why in apart],
                 textposition="middle right" if upright else "top center",
-                name=style.text(name(rival) + f" ≠ {apart[0]}" * all(apart)),
+                name=style.text(name(rival) + " ≠" * all(apart)),
                 hovertext=[
                     style.hover(filter(None, [f"{gap:+.1f} from {theirs.value:.1f}", why, *labels.details(ours)]))
                     for (ours, theirs), gap, why in zip(pairs, gaps, apart, strict=True)

@@ -7,10 +7,10 @@ from nshot.dashboard import frame, provenance
 from nshot.dashboard.charts.style import Chart, for_phone
 
 
-def show(chart: Chart, name: str, wide: bool = False) -> None:
+def show(chart: Chart, name: str, wide: bool = False, clickable: bool = True) -> None:
     """`name` is unique on its page, and names the saved images. On a narrow screen, a wide chart scrolls."""
     figure = go.Figure(for_phone(chart) if frame.narrow() and not wide else chart, _validate=False)  # tests validate
-    clickable = "results" in st.session_state and any("customdata" in trace for trace in chart["data"])
+    clickable = clickable and any("customdata" in trace for trace in chart["data"])
     with st.container(key=f"figure-{name}", gap=None):
         event = st.container(key=f"{'wide' if wide else 'fitted'}-{name}").plotly_chart(
             figure,

@@ -25,7 +25,7 @@ def figure(rows: pd.DataFrame, palette: style.Palette, across: int) -> style.Cha
     traces, names, named = [], [], set()
     for number, (shots, panel) in enumerate(rows.sort_values("size").groupby("shots")):
         names.append(f"{shots} shot{'s' * (shots != 1)}")
-        for key, own in panel.groupby(panel["source"].fillna(panel["curve"])):
+        for key, own in panel.groupby(panel["curve"].where(panel["measured"], panel["source"])):
             points: list[Any] = list(own.itertuples())
             first = points[0]
             published = {"color": style.GREY, "symbol": "circle-open", "size": 8, "line": {"width": 2}}

@@ -76,7 +76,7 @@ def error_bars(above: Iterable[float], below: Iterable[float]) -> dict[str, Any]
     return {"type": "data", "array": list(above), "arrayminus": list(below), "width": 2, "thickness": 1.2}
 
 
-def axis(title: str = "", **options: Any) -> dict[str, Any]:
+def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
     return {"title": {"text": text(title)}, "zeroline": False, "fixedrange": True, "automargin": True, **options}
 
 
@@ -132,7 +132,7 @@ def panels(names: Sequence[str], across: int, x: dict, y: dict, shared_y: bool) 
     return layout, height
 
 
-def place(number: int) -> dict[str, str]:
+def place(number: int) -> dict[str, Any]:
     suffix = str(number + 1) * (number > 0)
     return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
 

@@ -24,7 +24,13 @@ STORED_AS = {RIGHT: "(a reference)", COPIED: "(repeats the prompt)"}
 
 
 def kind_of(row: Any) -> str:
-    return all_tasks()[row.task].kind if row.task in all_tasks() else ""
+    """A user's own task is not declared, but its run shows its kind."""
+    if row.origin == "imported":
+        return ""
+    if row.task in all_tasks():
+        return all_tasks()[row.task].kind
+    tags = row.method == "transfer" and pd.isna(row.ways)
+    return {"las": "parsing", "f1": "entities"}.get(row.metric, "tagging") if tags else ""
 
 
 def load_texts(row: Any, run: StoredRun) -> Texts:
@@ -90,7 +96,7 @@ def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
 
 def against(row: Any, run: StoredRun, rivals: dict[str, Any], texts: Texts, kind: str) -> None:
     st.subheader("Where two systems disagree", anchor=False)
-    names = {key: ", ".join(filter(None, [labels.system_and_method(r), labels.shots(r)])) for key, r in rivals.items()}
+    names = {key: labels.result(rival) for key, rival in rivals.items()}
     closest = max(rivals, key=lambda key: (str(rivals[key].shots) == str(row.shots), rivals[key].value))
     other = rivals[links.one("Other system", "against", list(rivals), names.__getitem__, closest, row.key, width=480)]
     theirs = stored_run(other, run.seed)

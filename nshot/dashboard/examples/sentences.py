@@ -47,11 +47,11 @@ def _tree(words: Sequence[str], found: Sequence[str], true: Sequence[str]) -> st
         below = (level for other, level in levels.items() if ends[other][0] < right and ends[other][1] > left)
         levels[word] = 1 + max(below, default=0)
     parts = []
-    for word, (text, head, arc, right) in enumerate(zip(words, heads, found, true, strict=True), start=1):
+    for word, (text, head, arc, true_arc) in enumerate(zip(words, heads, found, true, strict=True), start=1):
         first, last = ends.get(word, (word, word))
         height = ARC_STEP * levels.get(word, max(levels.values(), default=0) + 1)
         look = " ".join(
-            name for name, on in {"root": not head, "forward": 0 < head < word, "wrong": arc != right}.items() if on
+            name for name, on in {"root": not head, "forward": 0 < head < word, "wrong": arc != true_arc}.items() if on
         )
         place = f"grid-column: {2 * first} / {max(2 * last, 2 * first + 1)}; height: {height}px"
         parts.append(f'<div class="arc {look}" style="{place}"><small>{escape(arc.partition(":")[2])}</small></div>')

@@ -8,6 +8,7 @@ import pandas as pd
 
 from nshot.metrics import calibration
 from nshot.store.details import runs_of
+from nshot.store.schema import OUTCOME
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ def stored_run(row: Any, seed: int) -> StoredRun:
     runs = runs_of(row.result_id)
     seeds = runs["seed"].to_pylist()
     [run] = runs.slice(seeds.index(seed) if seed in seeds else 0, 1).to_pylist()
-    outcomes = pd.DataFrame(run["outcomes"]).set_index("id").assign(confidence=np.nan)
-    if outcomes["log_probabilities"].notna().all():
+    outcomes = pd.DataFrame(run["outcomes"], columns=OUTCOME.names).set_index("id").assign(confidence=np.nan)
+    if len(outcomes) and outcomes["log_probabilities"].notna().all():
         scores = np.array(outcomes["log_probabilities"].tolist(), float)
         if row.calibration != "none":
             scores = calibration.corrected(row.calibration, scores, run["content_free"])

@@ -9,13 +9,15 @@ import streamlit as st
 
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts import style
-from nshot.dashboard.playground import host, live, turns
+from nshot.dashboard.playground import host, live, served, turns
 from nshot.dashboard.playground.draft import Draft
 from nshot.dashboard.playground.live import Answer
 from nshot.dashboard.server import is_local
 from nshot.dashboard.tables import display as tables
+from nshot.errors import NshotError
 from nshot.export import escape_markdown
 from nshot.models.known import facts
+from nshot.models.server.endpoint import Refused
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,30 @@ def waiting(doing: str) -> Iterator[None]:
 
 def answer(draft: Draft) -> Answered:
     visitor = st.session_state.setdefault("visitor", object())
+    nearest = None
     with waiting("Running. A model's first use downloads it."):
-        limit = float("inf") if is_local() else host.PUBLIC_TOKENS
-        prompted, nearest = live.by_shots(draft, host.language_model(draft.model, visitor), limit), None
+        if draft.model.startswith(served.PREFIX):
+            prompted = _from_server(draft)
+        else:
+            limit = float("inf") if is_local() else host.PUBLIC_TOKENS
+            prompted = live.by_shots(draft, host.language_model(draft.model, visitor), limit)
         if draft.prototypes and not live.why_no_prototypes(draft):
             nearest = live.by_prototypes(draft, host.encoder(host.encoder_name(host.MBERT)))
     return Answered(draft, prompted, nearest)
+
+
+def _from_server(draft: Draft) -> dict[int, Answer]:
+    try:
+        server = served.model(draft.model, draft.labels)
+        if draft.calibrate and server.mode != "likelihood":
+            st.caption("This server cannot score whole labels, so the answers are not calibrated.")
+        return live.by_server(draft, server)
+    except Refused:
+        if is_local():
+            raise
+        raise NshotError(
+            "The model's server refused the request. Try a shorter prompt."
+        ) from None  # its words are not for visitors
 
 
 def cards(draft: Draft, answered: Answered | None) -> None:
@@ -83,7 +103,7 @@ def _answer(answer: Answer, key: str) -> None:
 
 def growth(answered: Answered) -> None:
     counts, answers = list(answered.by_shots), list(answered.by_shots.values())
-    if not answered.draft.labels:
+    if not any(answer.probabilities for answer in answers):
         st.subheader("The answer as the shots grow", anchor=False)
         tables.show(pd.DataFrame({"Shots": counts, "Answer": [answer.text for answer in answers]}), "answers")
         return
@@ -91,7 +111,7 @@ def growth(answered: Answered) -> None:
         {
             "type": "scatter",
             "x": list(map(str, counts)),
-            "y": [100 * answer.probabilities[label] for answer in answers],
+            "y": [100 * answer.probabilities.get(label, float("nan")) for answer in answers],
             "name": style.text(label),
             "marker": {
                 "color": style.COLOURS[n % len(style.COLOURS)],

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from nshot.dashboard import labels, links
-from nshot.dashboard.playground import host
+from nshot.dashboard.playground import host, served
 from nshot.dashboard.playground.draft import (
     LOCAL_CHARACTERS,
     MOST_DEMONSTRATIONS,
@@ -35,7 +35,7 @@ def edited() -> Draft:
     draft = _current()
     with st.container(horizontal=True):
         st.selectbox("Start from", list(presets()), None, key="preset", on_change=_load_preset, width=220)
-        models = list(dict.fromkeys([*host.listed(), draft.model]))
+        models = list(dict.fromkeys([*_offered(), draft.model]))
         any_model = "Type any causal model's Hugging Face id, or a folder." if is_local() else None
         style: dict[str, Any] = {
             "key": _key("model"),
@@ -76,8 +76,9 @@ def edited() -> Draft:
                 "mBERT gives the label whose demonstrations' mean vector is nearest.",
             ),
         }
-        for name, (title, explained) in switches.items():
-            changes[name] = st.toggle(title, getattr(draft, name), _key(name), explained, disabled=not draft.labels)
+        with st.container(horizontal=True):
+            for name, (title, explained) in switches.items():
+                changes[name] = st.toggle(title, getattr(draft, name), _key(name), explained, disabled=not draft.labels)
     with right:
         draft = _demonstrations(draft.model_copy(update=changes))
 
@@ -138,11 +139,15 @@ def _current() -> Draft:
         draft = Draft.unpacked(asked[0]) if asked else _first()
         if draft is None:
             st.warning("The link's prompt is damaged or cut short, so this is the usual one. Ask for the link again.")
-        elif draft.model and draft.model not in host.listed():  # a link may not name a folder or a download
+        elif draft.model and draft.model not in _offered():  # a link may not name a folder or a download
             links.left_out("model", draft.model)
         draft = draft or _first()
-        _start_from(draft if draft.model in host.listed() else draft.model_copy(update={"model": host.default()}))
+        _start_from(draft if draft.model in _offered() else draft.model_copy(update={"model": host.default()}))
     return st.session_state["draft"]
+
+
+def _offered() -> list[str]:
+    return [*host.listed(), *served.listed()]
 
 
 def _first() -> Draft:

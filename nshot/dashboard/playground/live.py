@@ -1,14 +1,17 @@
 """Answers a draft: by its prompt, as the shots grow, and by prototypes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nshot.dashboard.playground.draft import Draft
 from nshot.errors import NshotError
-from nshot.methods.prompting import Prompter, content_free_queries
+from nshot.methods.in_context.prompting import Prompter, content_free_queries
+from nshot.methods.in_context.server_prompting import ServerPrompter
 from nshot.metrics import calibration
+from nshot.models.server.model import ServerModel
+from nshot.tasks import Example
 
 if TYPE_CHECKING:
     from nshot.models.encoder import Encoder
@@ -21,13 +24,12 @@ EVERY_COUNT_UP_TO = 8
 class Answer:
     text: str
     probabilities: dict[str, float]
-    """Empty for generation."""
+    """Empty for generation. A label that a server's top tokens lack is left out."""
 
     @classmethod
     def likeliest(cls, labels: tuple[str, ...], log_probabilities: np.ndarray) -> "Answer":
-        return cls(
-            labels[log_probabilities.argmax()], dict(zip(labels, np.exp(log_probabilities).tolist(), strict=True))
-        )
+        known = {label: float(np.exp(x)) for label, x in zip(labels, log_probabilities, strict=True) if not np.isnan(x)}
+        return cls(max(known, key=known.__getitem__, default=""), known)
 
 
 def shot_counts(draft: Draft) -> list[int]:
@@ -38,16 +40,37 @@ def shot_counts(draft: Draft) -> list[int]:
 def by_shots(draft: Draft, model: "LanguageModel", most_tokens: float = np.inf) -> dict[int, Answer]:
     """The model keeps the directive and the demonstrations, so that the next query does not pay for them."""
     prompter, support, counts = Prompter(model, draft.prompt, draft.labels), draft.support, shot_counts(draft)
-    queries = [draft.query, *(content_free_queries(draft.query) if draft.calibrate and draft.labels else [])]
-    prompts = [prompt for count in counts for prompt in prompter.whole(support[:count], queries)]
+    prompts = [prompt for count in counts for prompt in prompter.whole(support[:count], _queries(draft))]
     tokens = max(prompt.overflow for prompt in prompts) + model.window
     if tokens > (limit := min(model.window, most_tokens)):
         raise NshotError(f"The prompt and its answer need {tokens:,} tokens, and the limit is {limit:,}. Shorten it.")
     shown = [draft.directive.strip(), *(draft.prompt.demonstration(example, draft.labels) for example in support)]
     model.remember(draft.separator.join(filter(None, shown)))
+    return _answers(draft, counts, prompter, prompts)
+
+
+def by_server(draft: Draft, model: ServerModel) -> dict[int, Answer]:
+    """At three counts only, since each request may cost money. An answer that was written is shown as it is."""
+    written = model.mode == "generation"
+    draft = draft.model_copy(update={"calibrate": draft.calibrate and model.mode == "likelihood"})
+    prompter, counts = (
+        ServerPrompter(model, draft.prompt, draft.labels),
+        sorted({0, min(1, len(draft.support)), len(draft.support)}),
+    )
+    prompts = [prompt for count in counts for prompt in prompter.fit(draft.support[:count], _queries(draft))]
+    return _answers(draft.model_copy(update={"labels": ()}) if written else draft, counts, prompter, prompts)
+
+
+def _queries(draft: Draft) -> list[Example]:
+    return [draft.query, *(content_free_queries(draft.query) if draft.calibrate and draft.labels else [])]
+
+
+def _answers(
+    draft: Draft, counts: list[int], prompter: Prompter | ServerPrompter, prompts: list[Any]
+) -> dict[int, Answer]:
     if not draft.labels:
         return {count: Answer(text, {}) for count, text in zip(counts, prompter.complete(prompts), strict=True)}
-    scores = prompter.classify(prompts).reshape(len(counts), len(queries), -1)
+    scores = prompter.classify(prompts).reshape(len(counts), -1, len(draft.labels))
     rows = [calibration.contextual(own[0], own[1:]) if draft.calibrate else own[0] for own in scores]
     return {count: Answer.likeliest(draft.labels, row) for count, row in zip(counts, rows, strict=True)}
 

@@ -22,7 +22,7 @@ LEGEND = (
 
 def sheet_of(blocks: list[Block], sources: Mapping[str, Any], grouping: str = "") -> Sheet:
     groups = languages.grouped(languages_of(blocks), grouping)
-    columns = [Column("System"), Column("Source"), Column("Languages", "number"), Column("Average", "number")]
+    columns = [Column("System"), Column("Average", "number"), Column("Languages", "number"), Column("Source")]
     columns += [Column(languages.name(code), "number", group, code) for group, own in groups.items() for code in own]
     tasks = {row.first.task for block in blocks for row in block.rows}
     splits = {block.rows[0].first.split for block in blocks if pd.notna(block.rows[0].first.split)}
@@ -32,7 +32,7 @@ def sheet_of(blocks: list[Block], sources: Mapping[str, Any], grouping: str = ""
             first = row.first
             shared = [n for n in labels.notes(first) if all(n in labels.notes(one) for one in row.results.values())]
             remarks = [*_remarks(first, len(tasks) > 1, len(splits) > 1), *shared]
-            cells = [Cell(_name(first), notes=remarks), source_cell(first, sources), *_average(row, block)]
+            cells = [Cell(_name(first), notes=remarks), *_average(row, block), source_cell(first, sources)]
             for column in columns[len(cells) :]:
                 result = row.results.get(column.short)
                 cells.append(score_cell(result, row.ranks.get(column.short, 0), shared) if result else Cell(""))
@@ -64,7 +64,7 @@ def _remarks(result: Any, several_tasks: bool, several_splits: bool) -> list[str
 
 
 def _average(row: Row, block: Block) -> list[Cell]:
-    """How many languages it covers, and its value."""
+    """Its value, and how many languages it covers."""
     if row.average is None:
         return [Cell(""), Cell("")]
     left_out, covered = (
@@ -74,4 +74,4 @@ def _average(row: Row, block: Block) -> list[Cell]:
         f"The average leaves out {left_out}." if len(left_out) < len(covered) else f"The average covers {covered}."
     )
     average = Cell(f"{row.average:.1f}", row.ranks.get(AVERAGE, 0), [shorter] * bool(left_out), tooltip=covered)
-    return [Cell(str(len(block.averaged)), tooltip=covered), average]
+    return [average, Cell(str(len(block.averaged)), tooltip=covered)]

@@ -8,17 +8,19 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 
 from nshot import paths
-from nshot.errors import Skipped
-from nshot.methods.method import Design, Evaluation, Job, Method, parse, require
+from nshot.errors import Skipped, require
+from nshot.methods.labelling import Classifier
+from nshot.methods.method import Design, Evaluation, Job, Method, Training, tokens_in
 from nshot.methods.prototypes.episodic_training import EpisodicTraining, train_or_restore
 from nshot.methods.prototypes.nearest_mean import log_probabilities
+from nshot.methods.transfer import training
 from nshot.metrics import outcomes
 from nshot.metrics.outcomes import Outcome
 from nshot.models import hardware
 from nshot.models.encoder import Coverage, Encoder, Pooling
 from nshot.models.hub import ModelRef
 from nshot.models.vector_cache import VectorCache
-from nshot.spec import Frozen, digest
+from nshot.spec import Frozen, digest, parse
 from nshot.tasks import Example, TaskData
 from nshot.tasks.episodes import episodes, unseen_classes
 from nshot.tasks.support import sample_queries
@@ -70,9 +72,24 @@ class Prototypes(Method):
             self._training = EpisodicTraining(layers=layers, episodes=self.settings.training_episodes, language="en")
         self._unseen = bool(self._training) or self.settings.classes == "unseen"
         require(not self._unseen or len(data.labels) >= 4, f"{self.task.id} has too few classes to hold half out.")
+        plain = not (self._training or self.settings.episodes)
+        require(plain or not data.folds, "Episodes and their training need test data of its own. Add --test-data.")
+        self._borrowed: VectorCache | None = None
         self._vectors: dict[str, VectorCache] = {}
         self._centres: dict[str, torch.Tensor] = {}
         self._coverage = Coverage()
+
+    def borrow(self, encoder: Encoder, vectors: VectorCache) -> None:
+        """In place of loading an encoder, and of storing its vectors."""
+        self._encoder, self._borrowed = encoder, vectors
+
+    def classifier(self, texts: Sequence[Example]) -> Classifier:
+        """For support sets and queries from among these texts."""
+        vectors = partial(self._encoded, language=self.task.languages[0])
+        vectors(texts)
+        return lambda support, queries, labels: log_probabilities(
+            vectors(support).double(), support, vectors(queries).double(), labels
+        ).numpy()
 
     def design(self, language: str, shots: int, support_language: str) -> Design:
         if not shots:
@@ -107,6 +124,14 @@ class Prototypes(Method):
             source_data=tuple(seen),
         )
 
+    def trainings(self, jobs: Sequence[Job]) -> list[Training]:
+        if not (recipe := self._training):
+            return []
+        texts = recipe.episodes * recipe.ways * (recipe.shots + recipe.queries_per_class)
+        tokens = texts * tokens_in(self._training_examples) / len(self._training_examples)
+        folder = training.folder_of(self._description).name
+        return [Training(folder, lambda: training.is_done(self._description) or self._encoder, tokens)]
+
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Encodes in large batches what the runs would otherwise ask for a few texts at a time."""
         spec = jobs[0].spec
@@ -115,7 +140,8 @@ class Prototypes(Method):
         self._coverage = self._encoder.coverage(self._encoder.windows(queries))
         if not self.settings.episodes:
             self._encoded(queries, spec.language)
-            self._encoded([example for job in jobs for example in job.support], str(spec.support_language))
+            support = {example.id: example for job in jobs for example in job.support}
+            self._encoded(list(support.values()), str(spec.support_language))
 
     def evaluate(self, job: Job) -> Evaluation:
         found = self._episodes(job) if self.settings.episodes else self._whole_set(job)
@@ -128,12 +154,9 @@ class Prototypes(Method):
         )
 
     def _whole_set(self, job: Job) -> list[Outcome]:
-        rows = self._classify(job, job.support, job.queries, job.labels).tolist()
-        found = [outcomes.label(query.label, job.labels, row) for query, row in zip(job.queries, rows, strict=True)]
-        if job.spec.seed:  # seeds are cheap here, and their log-probabilities would be most of the stored bytes
-            for outcome in found:
-                outcome.log_probabilities = None
-        return found
+        """Seeds are cheap here, and their log-probabilities would be most of the stored bytes."""
+        scores = self._classify(job, job.support, job.queries, job.labels).numpy()
+        return outcomes.labelled([query.label for query in job.queries], job.labels, scores, keep=not job.spec.seed)
 
     def _episodes(self, job: Job) -> list[Outcome]:
         spec, support_language = job.spec, str(job.spec.support_language)
@@ -168,8 +191,11 @@ class Prototypes(Method):
         return self._centres[language]
 
     def _encoded(self, examples: Sequence[Example], language: str) -> torch.Tensor:
+        if self._borrowed:
+            return self._borrowed[examples]
         if language not in self._vectors:
-            folder = paths.checkpoints() / "vectors" / digest([self._description, self.task.id, language])
+            shared = self.task.source is None and "own data"  # so that predictions reuse a comparison's vectors
+            folder = paths.checkpoints() / "vectors" / digest([self._description, shared or self.task.id, language])
             self._vectors[language] = VectorCache(folder, partial(self._encode, language))
         return self._vectors[language][examples]
 

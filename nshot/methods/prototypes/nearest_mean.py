@@ -11,7 +11,9 @@ def log_probabilities(
     support_vectors: torch.Tensor, support: Sequence[Example], query_vectors: torch.Tensor, labels: Sequence[str]
 ) -> torch.Tensor:
     """A softmax over the negative squared distances to the class means: [queries, labels]."""
-    members = support_vectors.new_tensor([[example.label == label for example in support] for label in labels])
+    numbers = {label: number for number, label in enumerate(labels)}
+    classes = torch.tensor([numbers[example.label] for example in support])
+    members = (torch.arange(len(labels))[:, None] == classes).to(support_vectors)  # [labels, support]
     counts = members.sum(1)
     means = members @ support_vectors / counts.clamp(min=1)[:, None]  # [labels, width]
     logits = 2 * query_vectors @ means.T - means.square().sum(1)  # a query's own length cancels in the softmax

@@ -1,6 +1,7 @@
 """Trained weights, kept under NSHOT_CHECKPOINTS and shared by every language and shot count."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,13 @@ class Checkpoint:
             "precision": self.options.precision,
             "training": self.point.canonical(),
         }
+
+    def complete(self, selections: Sequence[tuple[TaskData, str]]) -> None:
+        """Trains it if need be, and scores it on each language's dev split."""
+        if not training.is_done(self.description):
+            self.load()
+        for data, language in selections:
+            self.dev_score(data, language)
 
     def load(self) -> tuple[Encoder, Head]:
         """Trains first if need be."""

@@ -30,10 +30,8 @@ class Trained:
     frozen_layers: int | None
 
     def load(self, model: ModelRef) -> tuple["Encoder", "Head"]:
-        from safetensors.torch import load_file  # listing the checkpoints must not import torch
-
-        from nshot.methods.transfer import checkpoints, training
-        from nshot.models import hardware
+        from nshot.methods.transfer import checkpoints, training  # listing the checkpoints must not import torch
+        from nshot.models import hardware, tensor_files
         from nshot.models.encoder import Encoder
 
         if model.folder and model.revision != self.revision:
@@ -41,7 +39,7 @@ class Trained:
         encoder = Encoder(ModelRef(model.name, self.revision, model.folder), "float32")
         encoder.freeze(self.frozen_layers)
         head = checkpoints.new_head(TaskData(self.task), encoder.width, gold_pos=False).to(hardware.device())
-        training.restore(encoder, head, load_file(self.weights))
+        training.restore(encoder, head, tensor_files.load(self.weights))
         encoder.finish_training()
         return encoder, head.eval().requires_grad_(False)
 
@@ -49,7 +47,7 @@ class Trained:
 def trained() -> list[Trained]:
     """The newest first. A parser that needs gold tags is left out."""
     found = []
-    for weights in sorted(paths.checkpoints().glob("*/weights.safetensors"), key=lambda path: -path.stat().st_mtime):
+    for weights in sorted(paths.checkpoints().glob(f"*/{paths.WEIGHTS}"), key=lambda path: -path.stat().st_mtime):
         about = json.loads(weights.with_name("checkpoint.json").read_bytes())
         task = all_tasks().get(about.get("task", ""))
         if task and task.kind != "classification" and not about["gold_pos"]:

@@ -9,12 +9,11 @@ from typing import Protocol
 
 import torch
 from filelock import FileLock
-from safetensors.torch import load_file, save_file
 
 from nshot import paths, progress
 from nshot.errors import NshotError
 from nshot.methods.transfer.recipes import Training
-from nshot.models import hardware
+from nshot.models import hardware, tensor_files
 from nshot.models.encoder import Encoder
 from nshot.models.windows import batches_by_length, size
 from nshot.spec import digest
@@ -38,20 +37,25 @@ def folder_of(description: dict) -> Path:
     return paths.checkpoints() / digest(description)
 
 
+def is_done(description: dict) -> bool:
+    return (folder_of(description) / paths.WEIGHTS).exists()
+
+
 def once(description: dict, encoder: Encoder, head: Head, train_with_state: Callable[[Path], None]) -> None:
     """Loads the weights that `description` names, and trains them first if need be. Frozen ones are not stored."""
     folder = folder_of(description)
-    weights, state = folder / "weights.safetensors", folder / "state.safetensors"
+    weights, state = folder / paths.WEIGHTS, folder / "state.safetensors"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):  # a second sweep waits for this training rather than repeat it
         if weights.exists():
-            restore(encoder, head, load_file(weights))
+            restore(encoder, head, tensor_files.load(weights))
             return
         base = {"folder": str(encoder.folder)} if encoder.folder else {}
-        (folder / "checkpoint.json").write_text(json.dumps(description | base, indent=2))
+        with paths.written_atomically(folder / "checkpoint.json") as partial:
+            partial.write_text(json.dumps(description | base, indent=2))
         with progress.one_off():
             train_with_state(state)
-        _save(dict(_parameters(encoder, head)), weights)
+        tensor_files.save(dict(_parameters(encoder, head)), weights)
         for leftover in (state, *folder.glob(".*.partial")):
             leftover.unlink(missing_ok=True)
 
@@ -64,11 +68,6 @@ def _parameters(encoder: Encoder, head: Head) -> dict[str, torch.nn.Parameter]:
 def restore(encoder: Encoder, head: Head, saved: dict[str, torch.Tensor]) -> None:
     for name, parameter in _parameters(encoder, head).items():
         parameter.data.copy_(saved[name])
-
-
-def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
-    with paths.written_atomically(path) as partial:
-        save_file({name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, partial)
 
 
 def schedule(sizes: Sequence[int], training: Training) -> list[list[int]]:
@@ -130,7 +129,7 @@ def train(
             bar.update()
             if state_file and time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
                 moments = {f"{key}:{name}": v for name, p in named.items() for key, v in optimiser.state[p].items()}
-                _save({**named, **moments, "steps_done": torch.tensor(step + 1)}, state_file)
+                tensor_files.save({**named, **moments, "steps_done": torch.tensor(step + 1)}, state_file)
                 saved_at = time.monotonic()
     optimiser.zero_grad()
     encoder.network.eval()
@@ -152,7 +151,7 @@ def _optimiser(named: dict[str, torch.nn.Parameter], training: Training) -> torc
 
 
 def _resume(encoder: Encoder, head: Head, optimiser: torch.optim.AdamW, state_file: Path) -> int:
-    saved = load_file(state_file)
+    saved = tensor_files.load(state_file)
     restore(encoder, head, saved)
     for name, parameter in _parameters(encoder, head).items():
         for key in ("step", "exp_avg", "exp_avg_sq"):

@@ -63,6 +63,19 @@ class Prompter:
         answers = self.model.generate([prompt.text for prompt in prompts], self.prompt.max_tokens or 1, stop)
         return [answer.strip() for answer in answers]
 
+    def notes(self, prompts: Sequence[Fitted]) -> list[str]:
+        joins = sum(any(request.split_apart for request in prompt.requests) for prompt in prompts)
+        notes = {
+            f"In {joins} queries a token spanned prompt and label, so they were encoded apart.": joins,
+            "The tokenizer reads the separator as a space: set another, such as ' ### '.": self.model.erases(
+                self.prompt.separator
+            ),
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def describe(self) -> dict[str, str]:
+        return self.model.describe()
+
     def whole(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Fitted]:
         """With every demonstration, whether or not they fit."""
         texts = self.render(support, queries)

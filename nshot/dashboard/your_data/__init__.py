@@ -1,0 +1,1 @@
+"""A visitor's own file, from upload to predictions. It stays in their session's memory."""

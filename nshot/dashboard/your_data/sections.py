@@ -1,0 +1,77 @@
+"""The steps of the Your data page that follow the upload."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from nshot.dashboard import advice, labels
+from nshot.dashboard.charts import curves, style
+from nshot.dashboard.charts import display as charts
+from nshot.dashboard.tables import display as tables
+from nshot.dashboard.your_data import upload
+from nshot.dashboard.your_data.work import Work
+from nshot.export import escape_markdown
+from nshot.store.catalogue import open_catalogue
+from nshot.tasks.own.data import FOLDS, UNSTATED
+from nshot.tasks.own.output import FORMATS
+
+METHODS = {"prototypes": "Prototypes", "tf-idf": "TF-IDF"}
+
+
+def comparison(work: Work) -> None:
+    st.subheader("2. Which method works, and with how many labels?", anchor=False)
+    if work.scores is None:
+        st.caption("Prototypes on a multilingual encoder, against logistic regression on TF-IDF as the floor.")
+        if not st.button("Compare methods", type="primary", icon=":material/show_chart:"):
+            return
+        work.compare()
+        st.rerun()
+    scores = work.scores
+    st.markdown(escape_markdown(" ".join(advice.sentences(scores))))
+    metrics = ["accuracy", "macro_f1"]
+    metric = st.radio("Metric", metrics, format_func=labels.metric, horizontal=True, help=labels.TERMS["macro_f1"])
+    palette = style.Palette(pd.concat([open_catalogue().scores, scores]))
+    title = "Your data: score by number of labelled examples"
+    chart = curves.figure(scores[scores["metric"] == metric], [UNSTATED], palette, title)
+    chart["layout"]["annotations"] = []
+    charts.show(chart, "your-data", clickable=False)
+    st.caption(
+        f"Cross-validated in {FOLDS} folds, with repeated texts in one fold. Bars are 95% intervals over your texts "
+        "and the support draws. A class with fewer examples than the shots gives all that it has."
+    )
+    with st.expander("The numbers"):
+        columns = ["method", "shots", "support_size", "metric", "value", "low", "high"]
+        tables.show(scores[columns].round(1).rename(columns={"support_size": "labels in all"}), "your-scores")
+
+
+def predictions(work: Work) -> None:
+    st.subheader("3. Label the rest", anchor=False)
+    unlabelled = len(work.reading.examples) - len(work.reading.labelled)
+    own = f"Optional: a file of new texts, in place of the {unlabelled:,} unlabelled rows"
+    queries = upload.reading_of(own if unlabelled else "A file of new texts", "queries", labelled=False)
+    if not queries and (not unlabelled or st.session_state["queries"]):
+        return
+    best = "prototypes" if work.scores is None else advice.curves(work.scores)[0][0].method
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        method = st.selectbox("Method", list(METHODS), list(METHODS).index(best), METHODS.__getitem__, width=200)
+        clicked = st.button("Predict", type="primary", icon=":material/label:")
+    if clicked:
+        work.predict(queries, method)
+    if (method, id(queries)) not in work.predicted:
+        return
+
+    _, output, remarks = work.predicted[method, id(queries)]
+    asked, name = queries or work.reading, Path(output.table.name)
+    own_format = name.suffix.lower() if name.suffix.lower() in FORMATS else ".csv"
+    st.markdown(escape_markdown(" ".join([*remarks, *output.remarks(own_format)])))
+    with st.container(horizontal=True):
+        for suffix in dict.fromkeys([own_format, ".xlsx", ".csv"]):
+            content = lambda suffix=suffix: output.encoded(suffix)  # noqa: E731
+            file = f"{name.stem}-predictions{suffix}"
+            st.download_button(f"Download {suffix}", content, file, on_click="ignore", icon=":material/download:")
+    texts = dict(zip(asked.rows, asked.examples, strict=True))
+    doubtful = sorted(output.predictions.items(), key=lambda item: item[1][1])[:10]
+    st.caption("The least certain predictions, which are the best ones to check and label next:")
+    rows = [(texts[row].text, label, round(chance, 2)) for row, (label, chance) in doubtful]
+    upload.show_rows(pd.DataFrame(rows, columns=["text", "prediction", "probability"]))

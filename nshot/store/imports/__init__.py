@@ -1,0 +1,1 @@
+"""Results from other tools, as runs."""

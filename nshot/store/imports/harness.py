@@ -1,0 +1,130 @@
+"""lm-evaluation-harness's result files, from 0.3 on. The format is told by its keys."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from nshot import languages
+from nshot.errors import NshotError
+from nshot.spec import digest
+from nshot.store.imports import harness_samples
+from nshot.store.imports.score import Score, Told, language_code
+from nshot.tasks import all_tasks
+
+MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
+"""Only these are read from model_args, which may hold credentials."""
+_PERCENT = re.compile(r"bleu|chrf")
+_SHARE = re.compile(r"acc(_\w+)?|exact(_match)?|em|f1|rouge\w+|pass@\d+")
+_NOT_METRICS = ("alias", "name", "sample_len", "sample_count", " ")
+
+
+def scores(path: Path, file: dict[str, Any], told: Told, remarks: list[str]) -> list[Score]:
+    groups = {*(file.get("groups") or ()), *(name for name, own in (file.get("group_subtasks") or {}).items() if own)}
+    names = [name for name in file["results"] if name not in groups]
+    model, named = told.model or _model(file), {name: _parts(name) for name in names}
+    shots = {name: _shots(file, name, told) for name in names}
+    unsaid = {
+        "the model (--model NAME)": [] if model else ["its runs"],
+        "the language (--language CODE)": [name for name in names if not (named[name][1] or told.language)],
+        "the shots (--shots TASK=N, for each)": [name for name in names if shots[name] is None],
+    }
+    if asks := [f"{what} of {', '.join(tasks)}" for what, tasks in unsaid.items() if tasks]:
+        raise NshotError(f"{path.name} does not say {'; nor '.join(asks)}. Add the flags.")
+
+    found = []
+    for name in names:
+        task, language, prompt = named[name]
+        task = told.task or task
+        config, sizes = file.get("configs", {}).get(name, {}), file.get("n-samples", {}).get(name, {})
+        limit, samples = file.get("config", {}).get("limit"), harness_samples.read(path, name, names)
+        for metric, filter_name, value, stderr in _metrics(file["results"][name], name, remarks):
+            examples = sizes.get("effective") or _count(metric, value, stderr)
+            labels, outcomes = harness_samples.outcomes(samples, metric, filter_name, value, remarks)
+            variant = [
+                prompt,
+                "chat" * bool(file.get("chat_template")),
+                f"filter {filter_name}" * (filter_name != "none"),
+            ]
+            found.append(
+                Score(
+                    tool="lm-eval",
+                    entry=digest([name, metric, filter_name, file["results"][name], _model(file), file.get("date")]),
+                    model=str(model),
+                    task=task,
+                    language=language or language_code(str(told.language), "--language"),
+                    metric="accuracy" if metric == "acc" else metric,
+                    value=value,
+                    stderr=stderr,
+                    shots=shots[name],
+                    split=config.get("test_split") or config.get("validation_split") or told.split,
+                    dataset=None if task in all_tasks() else _without_folders(config.get("dataset_path")),
+                    variant=", ".join(filter(None, [*variant, f"limit {limit}" * bool(limit and not sizes)])),
+                    scoring_mode={"generate_until": "generation", None: ""}.get(
+                        config.get("output_type"), "likelihood"
+                    ),
+                    examples=examples or len(outcomes) or None,
+                    split_size=sizes.get("original"),
+                    labels=labels,
+                    outcomes=outcomes,
+                )
+            )
+    return found
+
+
+def _model(file: dict[str, Any]) -> str | None:
+    """Where model_args names none, model_name is a random id."""
+    arguments = file.get("config", {}).get("model_args") or {}
+    if isinstance(arguments, str):
+        arguments = dict(part.strip().partition("=")[::2] for part in arguments.split(","))
+    name = next((arguments[key] for key in MODEL_KEYS if arguments.get(key)), None)
+    return _without_folders(name)
+
+
+def _without_folders(name: object) -> str | None:
+    """A path or an address tells of the user's machine."""
+    if not name:
+        return None
+    path = PurePosixPath(str(name).replace("\\", "/").partition("?")[0])
+    return str(name) if re.fullmatch(r"\w[\w.:-]*(/[\w.:-]+)?", str(name)) else path.name
+
+
+def _parts(name: str) -> tuple[str, str | None, str]:
+    """The task, and the language and the prompt variant that the name ends in."""
+    if numbered := re.fullmatch(r"(.+)_(p\d+)", name):
+        return *_parts(numbered[1])[:2], f"prompt {numbered[2]}"
+    suffix = re.fullmatch(r"(.+?)_([a-z]{2}|[a-z]{3}_[A-Z][a-z]{3})(-[\d.-]+)?", name)
+    if suffix and (code := languages.code_of(suffix[2].replace("jp", "ja") if len(suffix[2]) == 2 else suffix[2])):
+        return suffix[1], code, ""
+    declared = all_tasks().get(name)
+    return name, declared.languages[0] if declared and len(declared.languages) == 1 else None, ""
+
+
+def _shots(file: dict[str, Any], name: str, told: Told) -> int | None:
+    """One fork keeps a list of counts, in an order that the file has lost."""
+    stated = [section.get("num_fewshot") for section in (file.get("configs", {}).get(name, {}), file.get("config", {}))]
+    if isinstance(counts := stated[-1], list) and len(set(counts)) == 1:
+        stated[-1] = counts[0]
+    sources = (file.get("n-shot", {}).get(name), *stated, told.shots.get(name), told.shots.get(""))
+    return next((count for count in sources if isinstance(count, int)), None)
+
+
+def _metrics(entry: dict[str, Any], task: str, remarks: list[str]) -> Iterator[tuple[str, str, float, float | None]]:
+    """Each metric with its filter, value and standard error, from 0 to 100."""
+    numbers = {key: value for key, value in entry.items() if isinstance(value, int | float) and math.isfinite(value)}
+    named = {key: key.partition(",")[::2] for key in numbers if "_stderr" not in key and key not in _NOT_METRICS}
+    # Some tasks give F1 and exact match as percentages, which any value above 1 shows.
+    percent = any(numbers[key] > 1 for key, (metric, _) in named.items() if _SHARE.fullmatch(metric))
+    for key, (metric, filter_name) in named.items():
+        if not (_SHARE.fullmatch(metric) or _PERCENT.fullmatch(metric)):
+            remarks.append(f"{task}: {metric} is not a score from 0 to 100, so it was left out.")
+            continue
+        scale = 1 if _PERCENT.fullmatch(metric) or (percent and not metric.startswith("acc")) else 100
+        stderr = numbers.get(f"{metric}_stderr{filter_name and ','}{filter_name}")
+        yield metric, filter_name or "none", scale * numbers[key], None if stderr is None else scale * stderr
+
+
+def _count(metric: str, value: float, stderr: float | None) -> int | None:
+    """The standard error of right-or-wrong answers gives their number away."""
+    return round(value * (100 - value) / stderr**2 + 1) if metric in ("acc", "acc_norm") and stderr else None

@@ -1,0 +1,68 @@
+"""Reads result files, and stores what is new in them."""
+
+import json
+from pathlib import Path
+
+import pyarrow as pa
+
+from nshot import paths, progress
+from nshot.errors import NshotError, require
+from nshot.store import files
+from nshot.store.imports import harness, score_table
+from nshot.store.imports.score import Score, Told
+from nshot.store.schema import RUN
+from nshot.tasks.readers import read_text
+
+
+def import_results(path: Path, told: Told) -> int:
+    """Takes a file, or a folder of the harness's. Either all of it is stored or none. Gives the count of new scores."""
+    remarks: list[str] = []
+    sources = sorted(path.rglob("*.json")) if path.is_dir() else [path]
+    read = {source: _scores(source, told, remarks, strict=source == path) for source in sources}
+    require(any(read.values()), " ".join([f"{path} has no scores to import.", *remarks]))
+    if unsplit := [source.name for source, scores in read.items() if any(not score.split for score in scores)]:
+        remarks.append(f"{unsplit[0]} does not say which split it scores. To state it, import it again with --split.")
+
+    stored = files.finished()
+    rows = {row["run_id"]: row for source, scores in read.items() for row in (s.row(source.name) for s in scores)}
+    new = [row for run_id, row in rows.items() if run_id not in stored]
+    if new:
+        files.write(pa.Table.from_pylist(new, RUN), paths.local_results())
+    replaced = _remove_outdated(rows)
+    summary = f"Scores: {len(new)} imported, {len(rows) - len(new)} already stored"
+    for line in (*dict.fromkeys(remarks), summary + f", {replaced} replaced" * (replaced > 0) + "."):
+        progress.say(line)
+    return len(new)
+
+
+def _scores(path: Path, told: Told, remarks: list[str], strict: bool) -> list[Score]:
+    if path.suffix.lower() != ".json":
+        return score_table.scores(path, told)
+    try:
+        file = json.loads(read_text(path))
+        if isinstance(file, dict) and isinstance(file.get("results"), dict):
+            return harness.scores(path, file, told, remarks)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise NshotError(f"{path.name} is damaged, or not a results file of lm-evaluation-harness.") from error
+    require(not strict, f"{path.name} has no `results`, so it is not a results file of lm-evaluation-harness.")
+    return []
+
+
+def _remove_outdated(rows: dict[str, dict]) -> int:
+    """The same entries, as they were imported with other flags or values."""
+    entries = {row["entry"] for row in rows.values()}
+    specs, _ = files.read_folder(paths.local_results(), lambda path: files.read(path, ["run_id", "spec"]))
+    outdated = {
+        path: ids
+        for path, table in specs.items()
+        if (
+            ids := [
+                r["run_id"]
+                for r in table.to_pylist()
+                if r["run_id"] not in rows and json.loads(r["spec"]).get("entry") in entries
+            ]
+        )
+    }
+    for path, ids in outdated.items():
+        files.remove(pa.array(ids), {path: files.read(path)})
+    return sum(map(len, outdated.values()))

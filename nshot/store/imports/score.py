@@ -1,0 +1,92 @@
+"""One imported score, and its row of a result file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from nshot import languages
+from nshot.errors import NshotError
+from nshot.metrics.outcomes import Outcome
+from nshot.metrics.scores import ERROR_TERMS
+from nshot.models.known import facts
+from nshot.spec import digest
+from nshot.tasks import all_tasks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Told:
+    """What a user says of a file, where the file does not."""
+
+    model: str | None = None
+    task: str | None = None
+    language: str | None = None
+    method: str | None = None
+    split: str | None = None
+    shots: dict[str, int] = field(default_factory=dict)
+    """By the file's task names. The empty name is for all."""
+    scale: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    tool: str
+    entry: str
+    """A hash of its place and content in the file. Importing that again replaces it."""
+    model: str
+    task: str
+    language: str
+    metric: str
+    value: float
+    shots: int | None
+    shot_unit: str = "total"
+    method: str = "in-context"
+    setting: str = "in-context"
+    split: str | None = None
+    dataset: str | None = None
+    variant: str = ""
+    calibration: str = "none"
+    scoring_mode: str = ""
+    stderr: float | None = None
+    low: float | None = None
+    high: float | None = None
+    examples: int | None = None
+    split_size: int | None = None
+    labels: tuple[str, ...] = ()
+    outcomes: tuple[Outcome, ...] = ()
+
+    def row(self, file: str) -> dict[str, Any]:
+        described = {name: value for name, value in vars(self).items() if name not in ("outcomes", "labels")}
+        spec = {"imported": described.pop("tool")} | {name: v for name, v in described.items() if v is not None}
+        query_set = digest(sorted(outcome.id for outcome in self.outcomes)) if self.outcomes else None
+        errors = np.zeros(ERROR_TERMS)
+        errors[0] = np.nan if self.stderr is None else self.stderr
+        score = {"metric": self.metric, "calibration": self.calibration, "value": self.value, "errors": errors.tolist()}
+        declared = all_tasks().get(self.task)
+        return described | {
+            **dict.fromkeys(["run_id", "result_id"], digest([spec, query_set])),
+            "dataset": self.dataset or (declared.dataset if declared else self.task),
+            "source_language": "en" if self.setting.endswith("-transfer") else None,
+            "shot_unit": self.shot_unit if self.shots else None,
+            "support_size": self.shots if self.shot_unit == "total" or not self.shots else None,
+            "seed": 0,
+            "uses_bitext": facts(self.model).uses_bitext,
+            "query_set": query_set,
+            "clusters": self.examples,
+            "note": "",
+            "spec": json.dumps(spec, ensure_ascii=False),
+            "settings": json.dumps({"file": file}, ensure_ascii=False),
+            "environment": "{}",
+            "created": datetime.now(UTC),
+            "scores": [score],
+            "labels": self.labels,
+            "outcomes": list(map(asdict, self.outcomes)),
+        }
+
+
+def language_code(text: str, where: str) -> str:
+    if not (code := languages.code_of(text)):
+        raise NshotError(f"{where}: {text!r} is not a language. Give an ISO 639 code, such as de.")
+    return code

@@ -1,0 +1,1 @@
+"""A user's own data: files, Hub datasets and tasks declared outside the package."""

@@ -1,0 +1,117 @@
+"""A user's table again, with two more columns, in a form that their spreadsheet opens properly."""
+
+import csv
+import datetime
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from nshot.errors import NshotError
+from nshot.export import defused
+from nshot.tasks.own.columns import Layout, plain
+from nshot.tasks.own.table import Table, text_of
+
+FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+ADDED = ("prediction", "probability")
+
+
+@dataclass(frozen=True)
+class Output:
+    table: Table
+    layout: Layout
+    predictions: Mapping[int, tuple[str, float]]
+    """By row."""
+
+    @property
+    def added(self) -> list[str]:
+        """The new columns' names, numbered if the table has such columns already."""
+        taken = set(map(plain, self.layout.names))
+        pairs = ([name + f" {n}" * (n > 1) for name in ADDED] for n in count(1))
+        return next(names for names in pairs if taken.isdisjoint(map(plain, names)))
+
+    def rows(self) -> list[list[Any]]:
+        width = len(self.layout.names)
+        new: dict[int | None, Any] = {**self.predictions, self.layout.header: self.added}  # type: ignore[dict-item]
+        return [
+            [*row[:width], *[None] * (width - len(row)), *new.get(number, (None, None))]
+            if number >= (self.layout.header or 0)
+            else row
+            for number, row in enumerate(self.table.rows)
+        ]
+
+    def records(self) -> list[dict[str, Any]]:
+        names = self.layout.names
+        keys = [name + f" ({n + 1})" * (name in names[:n]) for n, name in enumerate(names)] + self.added
+        return [dict(zip(keys, row, strict=True)) for row in self.rows()[self.layout.first_row :]]
+
+    def remarks(self, suffix: str) -> list[str]:
+        changed = suffix in (".csv", ".tsv") and sum(defused(c) != c for row in self.rows() for c in row if c == c)
+        return [f"Cells that start like a formula, and got an apostrophe so that none can run: {changed:,}."] * bool(
+            changed
+        )
+
+    def encoded(self, suffix: str) -> bytes:
+        match check_format(suffix):
+            case ".xlsx":
+                return _workbook(self.rows())
+            case ".jsonl":
+                return "".join(json.dumps(r, ensure_ascii=False, default=str) + "\n" for r in self.records()).encode()
+            case ".parquet":
+                return _parquet(self.records())
+            case ".tsv":
+                return _delimited(self.rows(), "\t")
+        return _delimited(self.rows(), ";" if self.table.delimiter == ";" else ",")
+
+
+def check_format(suffix: str) -> str:
+    if suffix not in FORMATS:
+        raise NshotError(f"The output's name must end in one of {', '.join(FORMATS)}.")
+    return suffix
+
+
+def _delimited(rows: list[list[Any]], delimiter: str) -> bytes:
+    """An Excel that saves semicolons reads decimal commas. Any Excel needs the byte order mark to read UTF-8."""
+
+    def written(cell: object) -> object:
+        decimal_comma = delimiter == ";" and isinstance(cell, float)
+        return text_of(cell).replace(".", ",") if decimal_comma else defused(text_of(cell))
+
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([map(written, row) for row in rows])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _workbook(rows: list[list[Any]]) -> bytes:
+    import xlsxwriter
+
+    content = io.BytesIO()
+    options = {"in_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm"}
+    with xlsxwriter.Workbook(content, options) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                typed = isinstance(cell, float | datetime.date | datetime.time) or (
+                    isinstance(cell, int) and abs(cell) < 10**15  # Excel keeps 15 digits
+                )
+                write = sheet.write if typed else sheet.write_string
+                if (text := text_of(cell)) and write(number, column, cell if typed else text):
+                    raise NshotError(f"Row {number + 1} has a cell that is too long for Excel. Write a .csv file.")
+    return content.getvalue()
+
+
+def _parquet(records: list[dict[str, Any]]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def column(cells: list[Any]) -> pa.Array:
+        try:
+            return pa.array(cells)
+        except (pa.ArrowException, OverflowError):  # a spreadsheet's column may mix types
+            return pa.array([None if cell is None else text_of(cell) for cell in cells])
+
+    content = io.BytesIO()
+    pq.write_table(pa.table({key: column([record[key] for record in records]) for key in records[0]}), content)
+    return content.getvalue()

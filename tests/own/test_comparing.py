@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+
+import nshot
+from nshot import paths
+from nshot.dashboard import advice
+from nshot.errors import NshotError
+from nshot.methods.tf_idf import NGrams
+from nshot.metrics import outcomes
+from nshot.metrics.scores import Clusters, counts_of
+from nshot.runner.experiment import grid_of
+from nshot.runner.plan import plan
+from nshot.store import files
+from tests import toy
+
+
+def test_a_file_alone_compares_prototypes_with_tf_idf_up_to_all_its_labels(tickets, tiny_bert):
+    scores = nshot.run(data=tickets, model=tiny_bert, seeds=[0, 1])
+    assert set(scores["method"]) == {"prototypes", "tf-idf"}
+    assert set(scores["metric"]) == {"accuracy", "macro_f1"}
+    assert (set(scores["task"]), set(scores["examples"])) == ({"tickets"}, {30})
+    assert scores.groupby("shots")["seeds"].max().to_dict() == {1: 2, 2: 2, 4: 2, 8: 1}
+    assert scores.query("method == 'tf-idf' and shots == 8")["value"].tolist() == [100, 100]
+    assert "accuracy of 100.0" in advice.sentences(scores)[0]
+
+
+def test_every_row_is_scored_once_and_never_with_its_duplicate_in_support(nothing_shipped):
+    file = toy.tickets(more="\n".join(["Wo ist es;Konto;", "wo  ist ES;Konto;", "Wo ist es;Zahlung;"]))
+    [sweep] = plan(grid_of({"data": file, "method": "tf-idf", "shots": "max"}))
+    [[job]] = sweep.jobs.values()
+    assert len({query.id for fold in job.folds for query in fold.queries}) == len(job.queries) == 33
+    for fold in job.folds:
+        known, asked = ({"".join(e.text.lower().split()) for e in part} for part in (fold.support, fold.queries))
+        assert known.isdisjoint(asked)
+        assert len(known | asked) == 31
+
+
+def test_a_rare_class_is_reported_and_stops_nothing(nothing_shipped, capsys):
+    scores = nshot.run(data=toy.tickets(more="xxxx;Selten;"), method="tf-idf", shots=4, seeds=0).set_index("metric")
+    assert "'Selten' (1)" in capsys.readouterr().err
+    stored = nshot.sql("FROM outcomes")
+    assert scores["value"]["accuracy"] == pytest.approx(100 * 30 / 31)
+    assert scores["value"]["macro_f1"] == pytest.approx(
+        100 * f1_score(stored["gold"], stored["prediction"], average="macro")
+    )
+
+
+def test_macro_f1s_error_is_the_jackknifes():
+    generator = np.random.default_rng(0)
+    gold = generator.choice(list("abcd"), 400, p=[0.6, 0.2, 0.1, 0.1])
+    found = np.where(generator.random(400) < 0.7, gold, generator.choice(list("abcd"), 400))
+    rows = [outcomes.Outcome(gold=a, prediction=b, correct=0, total=1) for a, b in zip(gold, found, strict=True)]
+    score = Clusters(list(map(str, range(400)))).score("macro_f1", counts_of("macro_f1", rows))
+    left_out = [100 * f1_score(np.delete(gold, n), np.delete(found, n), average="macro") for n in range(400)]
+    assert np.linalg.norm(score.errors) == pytest.approx(np.std(left_out) * 399**0.5, rel=0.03)
+
+
+def test_tf_idf_is_scikit_learns_pipeline_fitted_on_the_support_alone():
+    examples = [example for example in nshot.read_examples("sample") if example.label]
+    support, queries, labels = examples[:30], examples[30:], sorted({example.label for example in examples})
+    vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True)
+    model = LogisticRegression(C=10).fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
+    theirs = model.predict_proba(vectors.transform(example.text for example in queries))
+    assert np.exp(NGrams(examples).log_probabilities(support, queries, labels)) == pytest.approx(theirs, abs=0.01)
+
+
+def test_test_data_takes_the_place_of_cross_validation(tickets, capsys):
+    test = toy.write(
+        "test.jsonl", '{"text": "zzzz", "label": "rückgabe"}\n{"text": "qqqq qqqq, Nr. 1", "label": "Zahlung"}'
+    )
+    [row, _] = nshot.run(data=tickets, test_data=test, method="tf-idf", shots="max").itertuples()
+    assert (row.split, row.examples, row.support_size, row.value) == ("test", 2, 29, 100)
+    assert "in the test data too" in capsys.readouterr().err
+
+
+def test_runs_on_a_users_data_are_never_published(tickets, prompt, monkeypatch):
+    nshot.run(data=tickets, method="tf-idf", shots=1)
+    with pytest.raises(NshotError, match="never published"):
+        nshot.publish()
+    prompt()
+    assert nshot.publish() == 1
+    assert set(nshot.scores(origin="shipped")["task"]) == {"mldoc"}
+    stored = "".join(str(files.read(path).to_pylist()) for path in files.listing(paths.local_results()))
+    assert "zzzz" not in stored
+    assert str(tickets.parent) not in stored
+    monkeypatch.setenv("NSHOT_RESULTS", str(paths.SHIPPED))
+    with pytest.raises(NshotError, match="never put in results/runs"):
+        nshot.run(data=tickets, method="tf-idf", shots=2)
+
+
+def test_a_file_named_as_a_task_is_not_mixed_with_it(nothing_shipped):
+    assert set(nshot.run(data=toy.tickets("sst2.csv"), method="tf-idf", shots=1)["task"]) == {"sst2-own"}
+
+
+def test_prompts_run_on_own_classes_and_translations(tickets, tiny_gpt):
+    assert len(nshot.run(data=tickets, method="in-context", model=tiny_gpt, shots=0, limit=6)) == 2
+    words = toy.write("words.csv", "text,translation\n" + "".join(f"w{n},e{n}\n" for n in range(10)))
+    assert set(nshot.run(data=words, model=tiny_gpt, shots=2, seeds=0)["metric"]) == {"chrf", "accuracy"}
+
+
+def test_own_sentences_train_a_tagger_for_each_fold(toy_data, tiny_bert):
+    file = paths.data() / "conll" / "en" / "train.txt"
+    settings = {
+        "learning_rate": 5e-3,
+        "head_learning_rate": 5e-3,
+        "frozen_layers": "none",
+        "epochs": 6,
+        "batch_size": 16,
+    }
+    [row] = nshot.run(data=file, model=tiny_bert, **settings).itertuples()
+    assert (row.setting, row.metric, row.examples) == ("in-language", "f1", 96)
+    assert row.value > 90
+    assert len(list(paths.checkpoints().glob(f"*/{paths.WEIGHTS}"))) == 5
+
+
+def test_a_task_is_declared_in_toml_outside_the_package(nothing_shipped):
+    for language in ("de", "fr"):
+        toy.tickets(f"mine/{language}.csv")
+    declaration = toy.write("mine/shop.toml", 'languages = ["de", "fr"]\nfiles.train = "{language}.csv"\n')
+    scores = nshot.run(task=declaration, method="tf-idf", shots=2, seeds=0)
+    assert (set(scores["task"]), set(scores["language"])) == ({"shop"}, {"de", "fr"})
+
+
+def test_a_hub_dataset_gives_its_label_names_and_its_labelled_split(nothing_shipped):
+    import datasets
+
+    features = datasets.Features(sentence=datasets.Value("string"), label=datasets.ClassLabel(names=["bad", "good"]))
+    for split, size in {"train": 12, "validation": 4, "test": 2}.items():
+        rows = pd.DataFrame({"sentence": [f"{'xy'[n % 2] * 4} {split}{n}" for n in range(size)]})
+        rows["label"] = -1 if split == "test" else rows.index % 2
+        file = toy.write(f"hub/me/reviews/{split}.parquet", "")
+        datasets.Dataset.from_pandas(rows, features=features).to_parquet(file)
+    [row, _] = nshot.run(data="me/reviews", method="tf-idf", shots=2, seeds=0).itertuples()
+    assert (row.task, row.split, row.examples) == ("reviews", "validation", 4)
+    assert set(nshot.sql("FROM outcomes")["gold"]) == {"bad", "good"}

@@ -1,0 +1,156 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import nshot
+from nshot.errors import NshotError
+from tests import toy
+from tests.conftest import DATASETS, unavailable
+
+STAMP = "2026-01-02T03-04-05.678"
+
+
+@pytest.fixture
+def real_files(nothing_shipped):
+    if not (folder := Path(DATASETS or ".").resolve().parent / "lm_eval_results").is_dir():
+        unavailable("needs the harness's result files in lm_eval_results, beside NSHOT_DATA")
+    return lambda pattern: next(folder.glob(pattern))
+
+
+def imported():
+    return nshot.scores(origin="imported")
+
+
+def harness(model="a/b", right=(1, 1, 0, 1), era="new", **changes):
+    """A run of four questions, whose true answer is the first. Its samples are in the era's own format."""
+    results = {
+        "quiz_de": {"alias": " - quiz_de", "acc,none": sum(right) / 4, "acc_stderr,none": "N/A"},
+        "quiz": {"acc,none": 0.1},
+    }
+    file = {
+        "results": results,
+        "group_subtasks": {"quiz": ["quiz_de"], "quiz_de": []},
+        "n-shot": {"quiz_de": 2},
+        "configs": {"quiz_de": {"validation_split": "dev"}},
+        "config": {"model_args": f"pretrained={model},token=hf_secret,base_url=https://me:pw@example.org"},
+    }
+    samples = []
+    for number, correct in enumerate(right):
+        scores, requests = (
+            [[-1.0, False], [-2.0, True]][:: 1 if correct else -1],
+            [["Private?", " x"], ["Private?", " y"]],
+        )
+        if era == "new":
+            scores = [list(map(str, pair)) for pair in scores]
+            requests = {f"gen_args_{n}": {"arg_0": a, "arg_1": b} for n, (a, b) in enumerate(requests)}
+        shared = {"doc_id": number, "doc": {"q": "Private?"}, "acc": float(correct), "arguments": requests}
+        samples.append(shared | {"filtered_resps": scores, "target": "x" if era == "new" else 0})
+    folder = model.replace("/", "_")
+    if era == "new":
+        toy.write(f"{folder}/samples_quiz_de_{STAMP}.jsonl", "\n".join(map(json.dumps, samples)))
+    else:
+        toy.write(f"{folder}/pretrained__a__b_quiz_de.jsonl", json.dumps(samples, indent=2))
+    return toy.write(f"{folder}/results{f'_{STAMP}' * (era == 'new')}.json", json.dumps(file | changes))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "flags", "count", "first"),
+    [
+        ("v03_*xnli*", {}, 15, ("facebook/xglm-564M", "xnli", "ar", 0, None, 5010)),
+        ("v03_*xcopa*", {"split": "test"}, 11, ("facebook/xglm-564M", "xcopa", "et", 0, "test", 500)),
+        ("v04early*", {"language": "Basque"}, 1, ("facebook/xglm-7.5B", "qnlieu", "eu", 5, "test", 238)),
+        ("v04mid*", {}, 1, ("HiTZ/Latxa-Llama-3.1-8B", "xstorycloze", "es", 5, "eval", 1511)),
+        ("v04recent*1shot*", {"language": "no"}, 14, ("models/Qwen3-8B-Base", "norbelebele", "no", 1, "test", 900)),
+    ],
+)
+def test_every_era_is_read_and_importing_twice_adds_nothing(real_files, pattern, flags, count, first):
+    assert nshot.import_results(real_files(pattern), **flags) == count
+    assert nshot.import_results(real_files(pattern), **flags) == 0
+    rows = imported()
+    described = rows[["model", "task", "language", "shots", "split", "examples"]].iloc[0]
+    assert (len(rows), tuple(None if pd.isna(value) else value for value in described)) == (count, first)
+    entries = json.loads(real_files(pattern).read_bytes())["results"].values()
+    theirs = [100 * entry.get("acc", entry.get("acc,none")) for entry in entries]
+    assert sorted(rows.query("metric == 'accuracy'")["value"]) == pytest.approx(sorted(theirs))
+    assert ((rows["low"] < rows["value"]) & (rows["value"] < rows["high"])).all()
+
+
+def test_what_the_forks_file_does_not_say_is_asked_for(real_files):
+    with pytest.raises(NshotError, match=r"does not say the language \(--language.*nor the shots \(--shots"):
+        nshot.import_results(real_files("v03fork*"))
+    assert imported().empty
+    nshot.import_results(real_files("v03fork*"), {"": 3, "xwinograd_ja": 0}, language="ja")
+    rows = imported().set_index(["task", "metric"])
+    assert rows["shots"]["xwinograd", "accuracy"] == 0
+    assert rows["value"]["jsquad-1.1-0.2", "f1"] == pytest.approx(47.17, abs=0.01)
+    assert pd.isna(rows["low"]["jsquad-1.1-0.2", "f1"])
+
+
+def test_importing_again_with_a_flag_corrects_the_rows(real_files):
+    nshot.import_results(real_files("v03_*xnli*"))
+    nshot.import_results(real_files("v03_*xnli*"), split="test")
+    assert imported()["split"].tolist() == ["test"] * 15
+
+
+@pytest.mark.parametrize("era", ["old", "new"])
+def test_samples_become_outcomes_with_no_text_or_credential(nothing_shipped, era):
+    nshot.import_results(harness(era=era))
+    assert imported()[["task", "split", "value"]].to_numpy().tolist() == [["quiz", "dev", 75]]
+    outcomes = nshot.sql("FROM outcomes ORDER BY id")
+    assert outcomes["prediction"].str[-1].tolist() == ["1", "1", "2", "1"]
+    assert set(outcomes["gold"]) == {"choice 1"}
+    stored = nshot.sql("FROM runs JOIN run_details USING (run_id)").to_csv()
+    assert not [secret for secret in ("hf_secret", "pw", "example.org", "Private") if secret in stored]
+
+
+def test_two_imported_models_get_a_paired_test_and_keep_their_origin_when_published(nothing_shipped):
+    harness(), harness("c/d", (0, 0, 0, 1))
+    nshot.import_results(toy.write("unrelated.json", "[]").parent)
+    assert nshot.compare("quiz")["p"].tolist() == [0.5]
+    assert imported()["unpublished"].all()
+    nshot.publish()
+    assert imported()["unpublished"].tolist() == [False, False]
+
+
+def test_a_random_model_id_is_not_taken_for_a_name(nothing_shipped):
+    with pytest.raises(NshotError, match="--model NAME"):
+        nshot.import_results(harness(config={"model_args": {"api_key": "secret"}}, model_name="x7k2p9qa"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "model,task,language,method,shots,metric,value,split\nM,xnli,no,transfer,0,accuracy,71.5,test\n",
+        "Mine\n\nSystem;Task;Language;Method;Shots;Metric;Score;Split\r\nM;xnli;Norwegian;Transfer;0;Accuracy;71,5 %;test",
+    ],
+)
+def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):
+    assert [nshot.import_results(toy.write("s.csv", content)) for _ in range(2)] == [1, 0]
+    [row] = imported().itertuples()
+    assert (row.model, row.language, row.setting, row.split, row.value) == (
+        "M",
+        "no",
+        "zero-shot-transfer",
+        "test",
+        71.5,
+    )
+    assert pd.isna(row.low)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("de,acc,0.7", "--scale 1"),
+        ("de,acc,seventy", "row 2: the value 'seventy' is not a number"),
+        ("de,acc,170", "row 2: the value 170 is above"),
+        (",acc,70", "row 2 does not say the language"),
+        ("de,acc,70\nde,acc,71", "row 3: an earlier row gives another score"),
+    ],
+)
+def test_a_table_is_never_guessed_at(nothing_shipped, rows, message):
+    with pytest.raises(NshotError, match=message):
+        nshot.import_results(
+            toy.write("s.csv", f"language,metric,value\n{rows}"), 0, model="M", task="t", method="transfer"
+        )
