@@ -1,7 +1,9 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 import nshot
 from nshot import paths
@@ -9,6 +11,7 @@ from nshot.models.hub import find_model
 from nshot.tasks import all_tasks
 from tests import tiny, toy
 
+expect.set_options(timeout=90_000)
 DATASETS = os.environ.get("NSHOT_DATA", "")
 
 
@@ -83,3 +86,28 @@ def transfer(toy_data, tiny_bert):
     settings = {"method": "transfer", "task": "mldoc", "model": tiny_bert, "languages": ["en", "de"], "seeds": [0]}
     training = {"learning_rate": 5e-3, "head_learning_rate": 5e-3, "frozen_layers": "none", "epochs": 6}
     return lambda **changes: nshot.run(**settings | training | {"batch_size": 16} | changes)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        unavailable("needs Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address as a new visitor."""
+    contexts = []
+
+    def opened(url, width=1400):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 1200}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(90_000)
+        page.goto(url)
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()

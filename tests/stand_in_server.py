@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 class Server(ThreadingHTTPServer):
     def __init__(self, model, kind):
-        """`kind` is vllm, llama.cpp (which ignores echo), chat (with top tokens) or plain (with no log-probabilities)."""
+        """`kind` is vllm, llama.cpp (which ignores echo), chat (with top tokens) or plain (with none)."""
         super().__init__(("127.0.0.1", 0), Handler)
         self.tokenizer, self.network = AutoTokenizer.from_pretrained(model), AutoModelForCausalLM.from_pretrained(model)
         self.kind, self.url = kind, f"http://127.0.0.1:{self.server_port}/v1"

@@ -31,4 +31,4 @@ print(paths.INSTALLED, len(app.get("plotly_chart")), (paths.HOME / ".streamlit/c
 print(*sorted(set(nshot.scores()["origin"])))
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert output.split() == ["True", "1", "True", "published", "shipped"]
+    assert output.split() == ["True", "2", "True", "published", "shipped"]

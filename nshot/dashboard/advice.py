@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from nshot.dashboard import labels
+from nshot.dashboard.series import annotated
 
 CLOSE = 2.0
 """Points of accuracy."""
@@ -12,8 +13,9 @@ CLOSE = 2.0
 
 def curves(scores: pd.DataFrame) -> list[list[Any]]:
     """Each system's rows by shots. The one with the best score at its most shots comes first."""
+    scores = annotated(scores)
     rows = scores[(scores["metric"] == "accuracy") & (scores["calibration"] == "none") & scores["ways"].notna()]
-    systems = rows.dropna(subset="shots").sort_values("shots").groupby(["method", "model", "variant"])
+    systems = rows.dropna(subset="shots").sort_values("shots").groupby("curve")
     return sorted((list(own.itertuples()) for _, own in systems), key=lambda curve: -curve[-1].value)
 
 

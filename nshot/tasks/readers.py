@@ -4,6 +4,7 @@ import ast
 import csv
 import io
 import json
+import math
 import re
 import tomllib
 from collections import defaultdict
@@ -22,8 +23,9 @@ ENTITY_TAG = re.compile(r"O|[BIES]-\S+")
 
 
 def decode(content: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
+    """Whatever is valid UTF-8 is that, however odd its symbols look to the library."""
+    matches = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    if (match := min(matches, key=lambda match: match.encoding == "cp1252", default=None)) is None:
         raise NshotError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match)
 

@@ -1,9 +1,14 @@
 import re
 
+import numpy as np
+import plotly.graph_objects as go
 import pytest
 
 import nshot
-from nshot.dashboard import comparison, curves, differences, paper_table, series, style
+from nshot.dashboard import series
+from nshot.dashboard.charts import curves, differences, style
+from nshot.dashboard.tables import comparison, paper_table, sheet
+from nshot.store.catalogue import open_catalogue
 from tests import tiny, toy
 
 
@@ -22,13 +27,13 @@ def uncalibrated(scores):
 
 
 def html(blocks):
-    return paper_table.to_html(blocks, nshot.sql("FROM sources"))
+    return sheet.to_html(paper_table.sheet_of(blocks, open_catalogue().sources))
 
 
 def test_the_best_is_bold_and_the_second_underlined_as_in_the_paper(scores):
     table = html(zero_shot_blocks(scores[scores["source"] == "wu2019"], ["xnli"], "accuracy"))
-    assert re.search(r"XLM \(MLM\+TLM\) ♠†◊</th>.*?average\"><b>75\.1</b>", table)
-    assert re.search(r"XLM \(MLM\) †◊</th>.*?average\"><u>71\.5</u>", table)
+    assert re.search(r"XLM \(MLM\+TLM\) ♠†◊</td><td[^>]*><b>75\.1</b>", table)
+    assert re.search(r"XLM \(MLM\) †◊</td><td[^>]*><u>71\.5</u>", table)
     assert 'href="https://arxiv.org/abs/1904.09077"' in table
 
 
@@ -37,7 +42,7 @@ def test_differences_are_taken_language_by_language(scores):
     baseline = differences.default_baseline(block.rows)
     rivals = differences.default_rivals(block.rows, baseline)
     assert [row.first.model for row in (baseline, *rivals)] == ["mBERT", "XLM (MLM+TLM)", "XLM (MLM)", "LASER"]
-    chart = differences.figure(baseline, rivals, style.Palette(scores))
+    chart = go.Figure(differences.figure(baseline, rivals, style.Palette(scores)))
     by_language = {
         chart.layout.xaxis.ticktext[round(x)]: y for x, y in zip(chart.data[0].x, chart.data[0].y, strict=True)
     }
@@ -55,14 +60,14 @@ def test_a_sample_is_not_ranked_against_the_full_split(prompt):
 def test_a_models_name_stays_text(prompt):
     rows = series.annotated(prompt().assign(model="<img src=x>"))
     assert "<img" not in html(comparison.blocks_of(rows))
-    assert "<img" not in str(curves.figure(rows, ["en"], style.Palette(rows), "").to_plotly_json())
+    assert "<img" not in str(curves.figure(rows, ["en"], style.Palette(rows), "")["data"][0]["name"])
 
 
 def test_a_curve_has_its_scores_intervals_and_floor(prompt):
     rows = uncalibrated(prompt(shots=[0, 1, 2], seeds=[0, 1]))
-    curve, floor = curves.figure(rows, ["en"], style.Palette(rows), "").data
+    curve, floor = go.Figure(curves.figure(rows, ["en"], style.Palette(rows), "")).data
     assert list(curve.y) == rows["value"].tolist()
-    assert list(curve.y + curve.error_y.array) == pytest.approx(rows["high"].tolist())
+    assert list(np.add(curve.y, curve.error_y.array)) == pytest.approx(rows["high"].tolist())
     assert (floor.name, floor.y) == ("Majority class", (25, 25))
 
 
@@ -88,4 +93,4 @@ def test_a_result_on_changed_data_leaves_the_shipped_curve_whole(prompt):
 )
 def test_a_published_score_on_another_dataset_says_so(scores, task, metric, dataset):
     table = html(comparison.blocks_of(scores[(scores["task"] == task) & (scores["metric"] == metric)]))
-    assert f"Scored on {dataset}" in table.partition('class="paper-notes"')[2]
+    assert f"Scored on {dataset}" in table.partition('class="sheet-notes"')[2]

@@ -13,7 +13,9 @@ from tests import tiny, toy
 
 
 def test_the_german_prompt_is_laid_out_as_gpt3s():
-    prompt = Prompt(**declared_prompt("word-translation") | {"directive": "Translate German to English"})
+    prompt = declared_prompt(get_task("word-translation")).model_copy(
+        update={"directive": "Translate German to English"}
+    )
     support = [Example(text="Lehrer", answers=("teacher",)), Example(text="Schule", answers=("school",))]
     text = prompt.render([prompt.demonstration(example, ()) for example in support], Example(text="Lernen"))
     assert text == "Translate German to English\nLehrer => teacher\nSchule => school\nLernen =>"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import nshot
+from benchmarks import processes
 from nshot import paths
 from nshot.dashboard.playground import live, served
 from nshot.dashboard.playground.draft import Demonstration, Draft
@@ -14,7 +15,7 @@ from nshot.errors import NshotError
 from nshot.methods.in_context.server_prompting import by_first_token, label_named, modes_for
 from nshot.models.server import endpoint
 from nshot.store.commands import command_of
-from tests import processes, toy
+from tests import toy
 from tests.conftest import model_or_skip
 from tests.stand_in_server import running
 
@@ -59,8 +60,8 @@ def test_first_tokens_score_as_in_the_local_engine(nothing_shipped, gpt2, kind):
         "data": file,
         "method": "in-context",
         "shots": 0,
-        "directive": "",
-        "template": "{text} The film is really",
+        "directive": "Fine. => good\n\nAwful. => bad\n\nDull. => bad\n\nGreat. => good",
+        "template": "{text} =>",
     }
     with running(gpt2, kind) as server:
         assert set(nshot.run(**settings, model="big", endpoint=server.url)["scoring_mode"]) == {"top-k"}

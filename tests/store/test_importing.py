@@ -123,7 +123,8 @@ def test_a_random_model_id_is_not_taken_for_a_name(nothing_shipped):
     "content",
     [
         "model,task,language,method,shots,metric,value,split\nM,xnli,no,transfer,0,accuracy,71.5,test\n",
-        "Mine\n\nSystem;Task;Language;Method;Shots;Metric;Score;Split\r\nM;xnli;Norwegian;Transfer;0;Accuracy;71,5 %;test",
+        "Mine\n\nSystem;Task;Language;Method;Shots;Metric;Score;Split\r\n"
+        "M;xnli;Norwegian;Transfer;0;Accuracy;71,5 %;test",
     ],
 )
 def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):

@@ -4,7 +4,8 @@ import pytest
 
 import nshot
 from nshot import paths
-from nshot.dashboard import comparison, series
+from nshot.dashboard import series
+from nshot.dashboard.tables import comparison
 
 with (paths.PUBLISHED / "printed_averages.csv").open(encoding="utf-8") as file:
     PRINTED = list(csv.DictReader(file))

@@ -87,7 +87,7 @@ def test_publishing_moves_the_chosen_runs_whole_into_one_file(prompt, capsys):
     assert dict(zip(measured()["shots"], measured()["origin"], strict=True)) == {0: "local", 1: "shipped"}
     assert nshot.publish() == 1
     assert (local_files(), len(files.listing(paths.SHIPPED))) == ([], 1)
-    assert prompt(shots=[0, 1], seeds=[0, 1]).equals(before.assign(origin="shipped"))
+    assert prompt(shots=[0, 1], seeds=[0, 1]).equals(before.assign(origin="shipped", unpublished=False))
     assert capsys.readouterr().err.endswith("0 computed, 3 already stored.\n")
     assert nshot.sql("FROM outcomes ORDER BY run_id, id").to_json() == outcomes.to_json()
     with pytest.raises(NshotError, match="no local runs"):

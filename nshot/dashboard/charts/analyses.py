@@ -31,7 +31,7 @@ def zero_shot(scores: pd.DataFrame) -> pd.DataFrame:
 def by_frozen_layers(scores: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
     """Adds `frozen`, -1 for none, to the sets of results that differ in nothing else."""
     specs = catalogue.query(
-        "SELECT DISTINCT result_id, spec ->> '$.options.grid[0]' AS point FROM runs WHERE shots = 0"
+        "SELECT DISTINCT result_id, spec ->> '$.options.grid[0]' AS point FROM runs WHERE point IS NOT NULL"
     )
     rows = zero_shot(scores).merge(specs)
     rows = rows[rows["variant"].str.fullmatch(r"(frozen layers \w+)?")]

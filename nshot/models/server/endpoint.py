@@ -78,12 +78,12 @@ class Endpoint:
     def _send(self, request: Request, stop: threading.Event) -> Reply:
         import openai
 
-        api = self._client.chat.completions if "messages" in request else self._client.completions
+        path = "/chat/completions" if "messages" in request else "/completions"
         for attempt in range(ATTEMPTS):
             pause = FIRST_WAIT * 2**attempt * random.uniform(0.75, 1)
             self._spend()
             try:
-                body = api.with_raw_response.create(model=self.model, **request).http_response.json()
+                body = self._client.post(path, body={"model": self.model, **request}, cast_to=object)
                 reply = Reply.of(body, echo="echo" in request)
             except openai.APIStatusError as error:
                 self._raise_unless_passing(error)

@@ -175,8 +175,8 @@ def listed(items: Iterable[str], most: int = 8) -> str:
 
 def _sentences(name: str, suffix: str, text: str, chosen: Columns, limits: Limits) -> Reading | None:
     """None for a table."""
-    start = [line for _, line in readers.lines(text[:20_000])][:40]
-    rows = [line.split() for line in start if not line.startswith(("#", "-DOCSTART-"))][:-1] or [[]]
+    start = [line for _, line in readers.lines(text[:20_000].rpartition("\n")[0] or text)][:40]
+    rows = [line.split() for line in start if not line.startswith(("#", "-DOCSTART-"))] or [[]]
     tagged = [n for n in range(1, min(map(len, rows))) if all(readers.ENTITY_TAG.fullmatch(row[n]) for row in rows)]
     kind: Kind
     if suffix == ".conllu" or (suffix == ".conll" and not tagged and len(rows[0]) >= 10):
