@@ -39,11 +39,14 @@ def family(code: str) -> str:
     return _families().get(code, OTHER)
 
 
+def script_code(code: str) -> str:
+    """The one that CLDR finds likeliest."""
+    return str([*get_global("likely_subtags").get(code, "").split("_"), ""][1])
+
+
 @cache
 def script(code: str) -> str:
-    """The one that CLDR finds likeliest."""
-    parts = get_global("likely_subtags").get(code, "").split("_")
-    return str(Locale("en").scripts[parts[1].replace("Hans", "Hani")]) if len(parts) == 3 else OTHER
+    return str(Locale("en").scripts.get(script_code(code).replace("Hans", "Hani"), OTHER))
 
 
 GROUPINGS: dict[str, Callable[[str], str]] = {"family": family, "script": script}

@@ -17,7 +17,7 @@ st.caption(
     f"{limits.classes} classes. The file stays in {'this computer' if is_local() else 'the server'}'s memory while "
     "this page is open. It is never stored, and a link does not carry it."
 )
-reading = upload.reading_of("Labelled texts", "support", labelled=True)
+reading = upload.reading_of("Labelled texts", "support")
 
 if not reading:
     st.session_state.pop("work", None)

@@ -83,16 +83,20 @@ def predict(
     sources = [path_of(file) for file in (support, queries) if file]
     if target := output and Path(output).expanduser():
         check_format(target.suffix.lower())
+        require(not target.is_dir(), f"{target} is a folder. Give the output a file's name.")
         if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
             raise NshotError(f"{target} is an input, and is never overwritten. Give the output another name.")
     known = read_file(sources[0], chosen)
-    new = read_file(sources[1], chosen, labelled=False) if queries else None
-    for line in (*known.account(), *(new.remarks if new else ())):
+    new = read_file(sources[1], known.layout.same_texts(), labelled=False) if queries and known.layout else None
+    for line in (*known.account(), *(new.account(labelled=False) if new else ())):
         progress.say(line)
     result, remarks = predictions(known, new, name, model)
     if target:
-        with paths.written_atomically(target) as partial:
-            partial.write_bytes(result.encoded(target.suffix.lower()))
+        try:
+            with paths.written_atomically(target) as partial:
+                partial.write_bytes(result.encoded(target.suffix.lower()))
+        except OSError as error:
+            raise NshotError(f"Could not write {target}: {error.strerror}. Is it open in a spreadsheet?") from error
         remarks += result.remarks(target.suffix.lower())
     for line in remarks:
         progress.say(line)

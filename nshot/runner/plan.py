@@ -35,8 +35,8 @@ class Sweep:
 
 
 def plan(grid: Grid) -> Iterator[Sweep]:
-    for name in grid.method or ():
-        _check_settings(name, grid)
+    for name in grid.method or ():  # before any data is read
+        _grid_for(name, grid.method or (), grid)
     for data in _datasets(grid):
         for remark in data.remarks:
             progress.say(remark)
@@ -50,10 +50,7 @@ def sweeps_of(grid: Grid, data: TaskData) -> Iterator[Sweep]:
     require(task.kind == "classification" or not grid.ways, f"ways applies to classification, and {task.id} is not.")
     names = grid.method or (("in-context",) if "endpoint" in grid.settings else SUITED.get(task.kind, ("transfer",)))
     for name in names:
-        kind, own = get_method(name), grid
-        if name == "tf-idf" and len(names) > 1:  # the model and the settings are meant for the other methods
-            own = grid.model_copy(update={"model": None, "settings": {}})
-        _check_settings(name, own)
+        kind, own = get_method(name), _grid_for(name, names, grid)
         if task.kind not in kind.kinds:
             raise NshotError(f"{task.id} is a {task.kind} task, and {name} does {', '.join(kind.kinds)}.")
         models = [kind.find_model(model, own.settings) for model in own.model or (None,)]
@@ -67,11 +64,14 @@ def sweeps_of(grid: Grid, data: TaskData) -> Iterator[Sweep]:
             yield sweep
 
 
-def _check_settings(method: str, grid: Grid) -> None:
+def _grid_for(method: str, among: tuple[str, ...], grid: Grid) -> Grid:
+    if method == "tf-idf" and len(among) > 1:  # the model and the settings are meant for the other methods
+        return grid.model_copy(update={"model": None, "settings": {}})
     accepted = get_method(method).accepts.model_fields
     for name in grid.settings:
-        if name not in accepted and not (method == "tf-idf" and len(grid.method or ()) > 1):
+        if name not in accepted:
             raise unknown("setting", name, {*Grid.model_fields, *accepted} - {"settings"}, f" for {method}")
+    return grid
 
 
 def _datasets(grid: Grid) -> Iterator[TaskData]:

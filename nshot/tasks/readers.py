@@ -31,8 +31,12 @@ def decode(content: bytes, name: str) -> str:
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path.name)
+
+
+def read_bytes(path: Path) -> bytes:
     try:
-        return decode(path.read_bytes(), path.name)
+        return path.read_bytes()
     except OSError as error:
         raise NshotError(f"Could not open {path}: {error.strerror}.") from error
 

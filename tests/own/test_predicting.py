@@ -45,6 +45,12 @@ def test_a_workbook_holds_no_formula_and_every_format_keeps_the_rows(tickets, tm
     assert records[0]["text"] == pd.read_parquet(tmp_path / "out.parquet")["text"][0] == "=zzzz"
 
 
+def test_new_texts_are_read_from_the_column_of_the_same_name(nothing_shipped):
+    support = toy.write("s.csv", "Betreff,Langtext,label\na,zzzz zzzz,z\na,qqqq qqqq,q\n")
+    queries = toy.write("q.csv", "Langtext,Betreff\nzzzz,qqqq qqqq qqqq qqqq qqqq\n")
+    assert nshot.predict(support, queries, method="tf-idf", columns={"text": "2"})["prediction"].tolist() == ["z"]
+
+
 def test_an_input_is_never_overwritten(tickets):
     before, link = tickets.read_bytes(), tickets.with_name("link.csv")
     link.symlink_to(tickets)

@@ -110,7 +110,7 @@ def test_files_as_people_type_them(content):
 
 @pytest.mark.parametrize("last", ["it", 'it"'])
 def test_a_stray_quotation_mark_merges_no_rows(last):
-    assert found(f'text\tlabel\n"Up, he said\ta\nnot {last}\tb\n', "f.tsv") == [
+    assert found(f'text\tlabel\n"Up, he said\ta\nnot {last}\tb\nc\ta\n', "f.tsv")[:2] == [
         ('"Up, he said', "a"),
         (f"not {last}", "b"),
     ]
@@ -122,6 +122,31 @@ def test_numbers_and_booleans_are_labels_as_they_look():
         ("b", "0"),
         ("c", "true"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("Where is my parcel\nI want a refund\n", ("Where is my parcel", "")),
+        ("I never got my parcel.,rare\nb b,x\nc c,x\nd d,x\n", ("I never got my parcel.", "rare")),
+        ("Text,Spam\nBuy now,spam\nHello,ham\nWin,spam\n", ("Buy now", "spam")),
+        ('label\ttext\npos\t"one\nname\tvalue"\n', ("one\nname\tvalue", "pos")),
+    ],
+)
+def test_no_example_is_taken_for_a_header_or_split(content, first):
+    assert found(content)[0] == first
+
+
+def test_half_an_emoji_is_marked_and_a_failed_formula_is_named():
+    assert found(r'{"text": "\ud83d\ude00 \\ud83d \ud83d"}', "f.jsonl") == [("😀 \\ud83d \ufffd", "")]
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["text", "label"])
+        sheet.write(1, 0, "a")
+        sheet.write_formula(1, 1, "=NA()", None, "#N/A")
+    with pytest.raises(NshotError, match="row 2: the label is the error #N/A"):
+        found(content.getvalue(), "f.xlsx")
 
 
 def test_a_single_column_keeps_its_commas():

@@ -91,8 +91,10 @@ def test_without_log_probabilities_answers_are_parsed_and_the_rest_counted(ask, 
 
 def test_a_label_outside_the_top_tokens_is_unknown_and_a_shared_start_counts_for_none():
     found = by_first_token({" po": -0.1, " pos": -1.0, "Positive": -2.0, " positive": -3.0}, [" positive", " politics"])
+    assert np.isnan(found).all()
+    found = by_first_token({" po": -4.0, " pos": -1.0, "Positive": -2.0, " positive": -3.0}, [" positive", " politics"])
     assert np.array_equal(found, [-3.0, np.nan], equal_nan=True)
-    assert modes_for(["card lost", "card stolen"]) == ["likelihood", "generation"]
+    assert modes_for(["card_lost", "card stolen"]) == modes_for(["1", "10"]) == ["likelihood", "generation"]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +103,9 @@ def test_a_label_outside_the_top_tokens_is_unknown_and_a_shared_start_counts_for
         ("No.", 0),
         ("not sure", 1),
         ("nothing", None),
+        ("non-yes", None),
+        ("nicht yes", None),
+        ("Label: yes", 2),
         ("It is yes", 2),
         ("maybe yes or no", None),
         ("It isn't yes", None),
@@ -110,7 +115,7 @@ def test_an_answer_names_a_label_by_whole_words(answer, named):
     assert label_named(answer, [" no", " not sure", " yes"]) == named
 
 
-@pytest.mark.parametrize("fault", [429, 500, 503, "slow", "", {"choices": []}])
+@pytest.mark.parametrize("fault", [429, 500, 503, "slow", "", {"choices": []}, {"choices": [{"text": None}]}])
 def test_a_passing_fault_is_retried(ask, server, fault):
     ask(limit=1)
     before, server.faults = len(server.seen), [fault]

@@ -114,6 +114,15 @@ def test_two_imported_models_get_a_paired_test_and_keep_their_origin_when_publis
     assert imported()["unpublished"].tolist() == [False, False]
 
 
+def test_other_splits_and_revisions_never_replace_or_join_each_other(nothing_shipped):
+    told = {"model": "M", "task": "t", "language": "de", "method": "transfer"}
+    for split, value in {"dev": 55, "test": 52}.items():
+        nshot.import_results(toy.write("s.csv", f"metric,value\nacc,{value}"), 0, split=split, **told)
+    for step in (1, 2):
+        nshot.import_results(harness(config={"model_args": f"pretrained=/home/me/lora/final,revision=step{step}"}))
+    assert sorted(imported()["model"]) == ["M", "M", "lora/final@step1", "lora/final@step2"]
+
+
 def test_a_random_model_id_is_not_taken_for_a_name(nothing_shipped):
     with pytest.raises(NshotError, match="--model NAME"):
         nshot.import_results(harness(config={"model_args": {"api_key": "secret"}}, model_name="x7k2p9qa"))
@@ -143,7 +152,7 @@ def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("de,acc,0.7", "--scale 1"),
+        ("de,acc,0.7\nde,chrf,40", "--scale 1"),
         ("de,acc,seventy", "row 2: the value 'seventy' is not a number"),
         ("de,acc,170", "row 2: the value 170 is above"),
         (",acc,70", "row 2 does not say the language"),

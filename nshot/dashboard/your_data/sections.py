@@ -49,7 +49,7 @@ def predictions(work: Work) -> None:
     st.subheader("3. Label the rest", anchor=False)
     unlabelled = len(work.reading.examples) - len(work.reading.labelled)
     own = f"Optional: a file of new texts, in place of the {unlabelled:,} unlabelled rows"
-    queries = upload.reading_of(own if unlabelled else "A file of new texts", "queries", labelled=False)
+    queries = upload.reading_of(own if unlabelled else "A file of new texts", "queries", work.reading.layout)
     if not queries and (not unlabelled or st.session_state["queries"]):
         return
     best = "prototypes" if work.scores is None else advice.curves(work.scores)[0][0].method

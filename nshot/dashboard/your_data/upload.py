@@ -29,7 +29,7 @@ class Upload:
 
     def read(self, chosen: Columns, labelled: bool) -> Reading | NshotError:
         if chosen not in self.readings:
-            self.readings = {key: value for key, value in self.readings.items() if key == Columns()}
+            self.readings = dict(list(self.readings.items())[:1])  # the first is what was found
             try:
                 self.readings[chosen] = read(self.name, self.content, chosen, bounds(), labelled)
             except NshotError as error:
@@ -41,8 +41,9 @@ def bounds() -> limits.Limits:
     return limits.LOCAL if is_local() else limits.PUBLIC
 
 
-def reading_of(title: str, key: str, labelled: bool) -> Reading | None:
-    """None until there is a file, and while its columns are not clear."""
+def reading_of(title: str, key: str, like: Layout | None = None) -> Reading | None:
+    """None until there is a file, and while its columns are not clear. New texts are read `like` the labelled."""
+    labelled, first = like is None, like.same_texts() if like else Columns()
     file = st.file_uploader(title, list(SUFFIXES), key=key, max_upload_size=bounds().size // 2**20)
     if labelled and not file and st.toggle("Use a sample: 88 messages in seven languages, written by a model"):
         upload = _kept(key, Upload(SAMPLE.name, SAMPLE.read_bytes(), "sample"))
@@ -52,9 +53,9 @@ def reading_of(title: str, key: str, labelled: bool) -> Reading | None:
         st.session_state.pop(f"{key}-upload", None)
         return None
 
-    found = upload.read(Columns(), labelled)
+    found = upload.read(first, labelled)
     if layout := found.layout if isinstance(found, Reading | Ambiguous) else None:
-        found = upload.read(_columns(layout, upload.identity, labelled), labelled)
+        found = upload.read(_columns(layout, upload.identity, labelled) or first, labelled)
     if isinstance(found, NshotError):
         (st.warning if isinstance(found, Ambiguous) else st.error)(escape_markdown(for_page(found)))
         return None
@@ -73,7 +74,8 @@ def _kept(key: str, upload: Upload) -> Upload:
     return st.session_state[f"{key}-upload"]
 
 
-def _columns(layout: Layout, identity: str, labelled: bool) -> Columns:
+def _columns(layout: Layout, identity: str, labelled: bool) -> Columns | None:
+    """None while they are as they were found."""
     names = {NONE: "None"} | {str(number + 1): name[:60] for number, name in enumerate(layout.names[:200])}
     found = {role: str(column + 1) for role, column in layout.roles.items() if column < 200}
     chosen: dict[str, Any] = {}
@@ -84,11 +86,11 @@ def _columns(layout: Layout, identity: str, labelled: bool) -> Columns:
                 index = options.index(found[role]) if role in found else 0 if role == "pair" else None
                 chosen[role] = st.selectbox(title, options, index, names.__getitem__, f"{role}-{identity}", width=240)
     changed = any(value != found.get(role, NONE if role == "pair" else None) for role, value in chosen.items())
-    return Columns(**chosen) if changed else Columns()
+    return Columns(**chosen) if changed else None
 
 
 def _preview(reading: Reading, labelled: bool) -> None:
-    first, *remarks = reading.account() if labelled else [f"{len(reading.examples):,} texts.", *reading.remarks]
+    first, *remarks = reading.account(labelled)
     st.markdown(escape_markdown(first))
     if remarks:
         st.caption("  \n".join(map(escape_markdown, remarks)))

@@ -11,6 +11,7 @@ import streamlit as st
 from nshot.dashboard.playground import host
 from nshot.dashboard.playground.answers import waiting
 from nshot.dashboard.series import annotated
+from nshot.methods import get_method
 from nshot.methods.method import Method
 from nshot.tasks import Example
 from nshot.tasks.own.data import UNSTATED, own_data
@@ -20,7 +21,6 @@ from nshot.tasks.own.reading import Reading
 if TYPE_CHECKING:
     import torch
 
-MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TEXTS_A_STEP = 256
 
 
@@ -78,7 +78,7 @@ class Work:
 
 
 def _name() -> str:
-    return host.encoder_name(MINILM)
+    return host.encoder_name(get_method("prototypes").default_model)
 
 
 def _vectors_of(examples: Sequence[Example]) -> "torch.Tensor":

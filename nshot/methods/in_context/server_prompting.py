@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -80,30 +81,31 @@ class ServerPrompter:
 
 def modes_for(words: Sequence[str]) -> list[Mode]:
     """What can choose among these label words. With none, the answer is written."""
-    firsts = {word.casefold().split()[0] for word in words}
-    return [
-        mode for mode in MODES if mode == "generation" or (words and (mode != "top-k" or len(firsts) == len(words)))
-    ]
+    firsts = sorted(re.split(r"[\W_]", word.strip().casefold())[0] for word in words)
+    alike = any(longer.startswith(shorter) for shorter, longer in pairwise(firsts))
+    return [mode for mode in MODES if mode == "generation" or (words and not (mode == "top-k" and alike))]
 
 
 def by_first_token(top: dict[str, float], candidates: Sequence[str]) -> list[float]:
-    """A label takes the longest token that starts it and no other label, in its own spelling if there is a choice."""
+    """A label takes the longest token that starts it alone. All are unknown if a likelier token starts several."""
     found: dict[int, tuple[int, bool, float]] = {}
+    shared = -np.inf
     for token, value in top.items():
         start = token.strip().casefold()
-        started = [n for n, word in enumerate(candidates) if start and word.strip().casefold().startswith(start)]
-        exact = [n for n in started if candidates[n].strip().casefold() == start]
-        if len(owners := exact or started) == 1:
-            merit = len(start), candidates[owners[0]].startswith(token), value
+        owners = [n for n, word in enumerate(candidates) if start and word.strip().casefold().startswith(start)]
+        if len(owners) == 1:
+            merit = len(start), candidates[owners[0]].startswith(token), value  # its own spelling is preferred
             found[owners[0]] = max(merit, found.get(owners[0], merit))
-    return [found[n][2] if n in found else np.nan for n in range(len(candidates))]
+        elif owners:
+            shared = max(shared, value)
+    clear = any(value > shared for *_, value in found.values())
+    return [found[n][2] if clear and n in found else np.nan for n in range(len(candidates))]
 
 
 def label_named(answer: str, candidates: Sequence[str]) -> int | None:
-    """The longest label that starts the answer or, failing that, the only one that it mentions and does not deny."""
-    answer = answer.casefold().strip(" *\"'`")
-    patterns = [re.escape(word.casefold().strip(" .")) + r"(?![a-z0-9])" for word in candidates]
-    if starting := [n for n, pattern in enumerate(patterns) if re.match(pattern, answer)]:
-        return max(starting, key=lambda n: len(candidates[n]))
-    mentioned = [n for n, pattern in enumerate(patterns) if re.search(rf"(?<![a-z0-9]){pattern}", answer)]
-    return mentioned[0] if len(mentioned) == 1 and not re.search(r"\bnot\b|n't\b", answer) else None
+    """The longest label that starts the answer, or what follows "Label:" or "It is". A mere mention may be a denial."""
+    words = [word.casefold().strip(" .") for word in candidates]
+    for part in (answer.casefold(), re.split(r"[:：]| is ", answer.casefold(), maxsplit=1)[-1]):
+        if named := [n for n, word in enumerate(words) if re.match(rf"[ *\"'`]*{re.escape(word)}(?![\w-])", part)]:
+            return max(named, key=lambda n: len(words[n]))
+    return None

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -11,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from nshot import progress
-from nshot.errors import NshotError
+from nshot.errors import NshotError, require
 from nshot.models.server.replies import Replies, Reply
 
 Request = dict[str, Any]
@@ -25,12 +26,15 @@ class Refused(NshotError):
     """The server understood a request, and will not serve one like it."""
 
 
+class Failing(NshotError):
+    """Every attempt at a request has failed."""
+
+
 def checked_address(url: str) -> str:
-    parts = urlsplit(url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
-        raise NshotError(
-            "The endpoint must be a plain address, such as http://127.0.0.1:8000/v1. Put its key in NSHOT_API_KEY."
-        )
+    plain = re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#@]*)?", url.strip())
+    require(
+        plain, "The endpoint must be a plain address, such as http://127.0.0.1:8000/v1. Put its key in NSHOT_API_KEY."
+    )
     return url.strip().rstrip("/")
 
 
@@ -101,7 +105,7 @@ class Endpoint:
                 return reply
             if attempt + 1 < ATTEMPTS and stop.wait(pause):
                 break
-        raise NshotError(f"The model's server {trouble}, in {attempt + 1} attempts. Check it, and try again.")
+        raise Failing(f"The model's server {trouble}, in {attempt + 1} attempts. Check it, and try again.")
 
     def _raise_unless_passing(self, error: Any) -> None:
         """A server's words may quote the key or its own address, so neither is passed on."""

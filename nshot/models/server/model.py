@@ -8,7 +8,7 @@ from itertools import cycle, product
 from typing import Literal
 
 from nshot.errors import NshotError, Skipped
-from nshot.models.server.endpoint import Endpoint, Refused, Request
+from nshot.models.server.endpoint import Endpoint, Failing, Refused, Request
 from nshot.models.server.replies import Reply
 
 Mode = Literal["likelihood", "top-k", "generation"]
@@ -41,6 +41,10 @@ class ServerModel:
             except Refused as error:
                 refusal = f" {error}"
                 continue
+            except Failing as error:  # it may pass, so a worse mode is not settled on
+                raise NshotError(
+                    f"{error} It was asked for {mode}: if it fails on that alone, set `scoring`."
+                ) from None
             if {"likelihood": reply.echoed, "top-k": len(reply.top) > 1, "generation": True}[mode]:
                 endpoint.replies.put(question, json.dumps([mode, chat]))
                 return model

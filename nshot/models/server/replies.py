@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic import ConfigDict
+
 from nshot.errors import NshotError
 from nshot.spec import Frozen
 
@@ -16,6 +18,8 @@ ECHOED_TOKENS = 256
 
 
 class Reply(Frozen):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     text: str
     prompt_tokens: int | None
     top: dict[str, float] = {}
@@ -27,7 +31,8 @@ class Reply(Frozen):
     def of(cls, body: Any, echo: bool) -> "Reply":
         """Raises LookupError, TypeError or ValueError unless it has a documented shape."""
         choice = body["choices"][0]
-        text = (choice["message"].get("content") if "message" in choice else choice["text"]) or ""
+        text = choice["message"].get("content") if "message" in choice else choice["text"]
+        text = text or "" if choice.get("finish_reason") else text  # none, and no reason why, is a fault
         length, found = (body.get("usage") or {}).get("prompt_tokens"), choice.get("logprobs") or {}
         if echo:
             tokens = list(zip(found.get("tokens") or [], found.get("token_logprobs") or [], strict=True))

@@ -14,9 +14,9 @@ from nshot.store.imports.score import Score, Told, language_code
 from nshot.tasks import all_tasks
 
 MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
-"""Only these are read from model_args, which may hold credentials."""
+"""Only these and `revision` are read from model_args, which may hold credentials."""
 _PERCENT = re.compile(r"bleu|chrf")
-_SHARE = re.compile(r"acc(_\w+)?|exact(_match)?|em|f1|rouge\w+|pass@\d+")
+_SHARE = re.compile(r"acc(_\w+)?|exact(_match)?|em|f1|rouge[12L](_max|_acc)?|pass@\d+")
 _NOT_METRICS = ("alias", "name", "sample_len", "sample_count", " ")
 
 
@@ -73,30 +73,39 @@ def scores(path: Path, file: dict[str, Any], told: Told, remarks: list[str]) -> 
     return found
 
 
-def _model(file: dict[str, Any]) -> str | None:
-    """Where model_args names none, model_name is a random id."""
+def _arguments(file: dict[str, Any]) -> dict[str, Any]:
     arguments = file.get("config", {}).get("model_args") or {}
     if isinstance(arguments, str):
         arguments = dict(part.strip().partition("=")[::2] for part in arguments.split(","))
-    name = next((arguments[key] for key in MODEL_KEYS if arguments.get(key)), None)
-    return _without_folders(name)
+    return dict(arguments)
+
+
+def _model(file: dict[str, Any]) -> str | None:
+    """Where model_args names none, model_name is a random id."""
+    arguments = _arguments(file)
+    name = _without_folders(next((arguments[key] for key in MODEL_KEYS if arguments.get(key)), None))
+    return f"{name}@{revision}" if name and (revision := arguments.get("revision", "main")) != "main" else name
 
 
 def _without_folders(name: object) -> str | None:
-    """A path or an address tells of the user's machine."""
-    if not name:
+    """A path or an address tells of the user's machine. A checkpoint keeps the name of its training."""
+    if not name or "://" in str(name):
         return None
-    path = PurePosixPath(str(name).replace("\\", "/").partition("?")[0])
-    return str(name) if re.fullmatch(r"\w[\w.:-]*(/[\w.:-]+)?", str(name)) else path.name
+    if re.fullmatch(r"\w[\w.:-]*(/[\w.:-]+)?", str(name)):
+        return str(name)
+    path = PurePosixPath(str(name).replace("\\", "/"))
+    generic = re.fullmatch(r"(final|best|last|model|merged|checkpoint|(global_)?step|epoch)[\w-]*", path.name)
+    return "/".join(path.parts[-2 if generic else -1 :])
 
 
 def _parts(name: str) -> tuple[str, str | None, str]:
-    """The task, and the language and the prompt variant that the name ends in."""
+    """The task, the language that the name ends in, and any prompt variant or unusual script."""
     if numbered := re.fullmatch(r"(.+)_(p\d+)", name):
         return *_parts(numbered[1])[:2], f"prompt {numbered[2]}"
     suffix = re.fullmatch(r"(.+?)_([a-z]{2}|[a-z]{3}_[A-Z][a-z]{3})(-[\d.-]+)?", name)
     if suffix and (code := languages.code_of(suffix[2].replace("jp", "ja") if len(suffix[2]) == 2 else suffix[2])):
-        return suffix[1], code, ""
+        script = suffix[2].partition("_")[2]
+        return suffix[1], code, f"{script} script" * (script not in ("", languages.script_code(code)))
     declared = all_tasks().get(name)
     return name, declared.languages[0] if declared and len(declared.languages) == 1 else None, ""
 
@@ -120,7 +129,7 @@ def _metrics(entry: dict[str, Any], task: str, remarks: list[str]) -> Iterator[t
         if not (_SHARE.fullmatch(metric) or _PERCENT.fullmatch(metric)):
             remarks.append(f"{task}: {metric} is not a score from 0 to 100, so it was left out.")
             continue
-        scale = 1 if _PERCENT.fullmatch(metric) or (percent and not metric.startswith("acc")) else 100
+        scale = 1 if _PERCENT.fullmatch(metric) or (percent and "acc" not in metric) else 100
         stderr = numbers.get(f"{metric}_stderr{filter_name and ','}{filter_name}")
         yield metric, filter_name or "none", scale * numbers[key], None if stderr is None else scale * stderr
 

@@ -20,7 +20,7 @@ def read(results: Path, task: str, tasks: list[str]) -> list[dict[str, Any]]:
     old = [
         path
         for path in results.parent.glob("*.jsonl")
-        if path.stem.endswith(f"_{task}") and not path.stem.endswith(tuple(longer))
+        if path.stem.endswith(f"_{task}") and "__" in path.stem and not path.stem.endswith(tuple(longer))
     ]
     path = results.with_name(f"samples_{task}_{stamp}.jsonl")
     if not path.is_file() and len(old) != 1:

@@ -1,7 +1,9 @@
 """A plain table of scores, with a row for each."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,14 +48,20 @@ def scores(path: Path, told: Told) -> list[Score]:
             rows[table.where(number)] = {name: cell.strip() for name, cell in zip(header, row, strict=False)}
     require(rows, f"{path.name} has no rows under its header.")
 
-    shares = all((_number(row, "value", where) or 0) <= 1 and "%" not in row["value"] for where, row in rows.items())
-    require(
-        told.scale or not shares, f"{path.name}: no value is above 1. Say what a perfect score is: --scale 1, or 100."
-    )
+    require(told.scale in (None, 1, 100), "--scale is 1 or 100.")
+    highest: dict[str, float] = defaultdict(float)
+    for where, cells in rows.items():
+        value = 100 if "%" in cells.get("value", "") else _number(cells, "value", where) or 0
+        metric = cells.get("metric", "").casefold()
+        highest[metric] = max(highest[metric], value)
+    for metric, value in highest.items():
+        ask = f"{path.name}: no value of {metric} is above 1. Say what a perfect score is: --scale 1, or 100."
+        require(told.scale or value > 1, ask)
     found: dict[str, Score] = {}
     for where, cells in rows.items():
-        score = _score(cells, where, told)
-        same = found.setdefault(score.entry, score) == score
+        shares = told.scale == 1 and highest[cells.get("metric", "").casefold()] <= 1
+        score = _score(cells, where, told, 100 if shares else 1)
+        same = found.setdefault(repr(replace(score, entry="", value=0)), score).value == score.value
         require(same, f"{where}: an earlier row gives another score for the same thing. Tell them apart by a variant.")
     return list(found.values())
 
@@ -73,7 +81,7 @@ def _count(row: dict[str, str], name: str, where: str) -> int | None:
     return int(re.split("[.,]", cell)[0]) if cell else None
 
 
-def _score(row: dict[str, str], where: str, told: Told) -> Score:
+def _score(row: dict[str, str], where: str, told: Told, factor: int) -> Score:
     def said(name: str) -> str:
         if not (value := row.get(name) or getattr(told, name, None)):
             raise NshotError(f"{where} does not say the {name}. Fill it in{f', or add --{name}' * (name != 'metric')}.")
@@ -84,7 +92,8 @@ def _score(row: dict[str, str], where: str, told: Told) -> Score:
     shots = told.shots.get("") if (count := _count(row, "shots", where)) is None else count
     setting = row.get("setting") or ("zero-shot-transfer" if method == "transfer" and not shots else SETTINGS[method])
     require(shots is not None or row.get("setting"), f"{where} does not say the shots. Fill them in, or add --shots.")
-    factor = 1 if "%" in row["value"] else 100 / (told.scale or 100)
+    if setting not in (known := {*SETTINGS.values(), "zero-shot-transfer", "translate-train", "translate-test"}):
+        raise unknown("setting", setting, known, f" in {where}")
     numbers: dict[str, Any] = {
         n: (x := _number(row, n, where)) and x * factor for n in ("value", "stderr", "low", "high")
     }
@@ -104,7 +113,7 @@ def _score(row: dict[str, str], where: str, told: Told) -> Score:
     fields: dict[str, Any] = {"method": method, "setting": setting, "shots": shots, "shot_unit": unit, **described}
     return Score(
         tool="a table",
-        entry=digest([fields | {"split": row.get("split") or None}, calibration]),
+        entry=digest([where.rpartition(", row")[0], row]),
         calibration=calibration,
         examples=_count(row, "examples", where),
         **fields,

@@ -39,6 +39,10 @@ class Layout:
     def first_row(self) -> int:
         return 0 if self.header is None else self.header + 1
 
+    def same_texts(self) -> Columns:
+        """For a file of new texts, which probably has the same headers."""
+        return Columns(**{role: self.names[n] for role, n in self.roles.items() if role in ("text", "pair")})
+
 
 class Ambiguous(NshotError):
     """The user has to choose a column. `layout` has what is settled."""
@@ -55,12 +59,12 @@ def plain(header: object) -> str:
 def header_merit(row: Sequence[Any], chosen: Columns) -> int:
     """How many roles the row names."""
     cells = set(map(plain, row))
-    given = {role: [plain(name)] for role, name in chosen.canonical().items() if not name.isdecimal() and name != NONE}
-    return sum(not cells.isdisjoint(names) for names in (_known() | given).values())
+    given = {role: plain(name) for role, name in chosen.canonical().items() if not name.isdecimal() and name != NONE}
+    return sum(not cells.isdisjoint([*names, given.get(role)]) for role, names in _known().items())
 
 
 def layout_of(table: Table, chosen: Columns, labelled: bool = True) -> Layout:
-    """Unless the file has to be `labelled`, only its texts are looked for."""
+    """Unless the file has to be `labelled`, only its texts are looked for, and a chosen header may be missing."""
     chosen = chosen if labelled else chosen.model_copy(update={"label": None, "translation": None})
     filled = [number for number, row in enumerate(table.rows) if any(text_of(cell).strip() for cell in row)]
     if len(filled) <= table.keyed:
@@ -72,17 +76,17 @@ def layout_of(table: Table, chosen: Columns, labelled: bool = True) -> Layout:
     names = [(cells[n] if n < len(cells) else "") or f"column {n + 1}" for n in range(width)]
     layout = Layout(header, names, {})
 
-    choices = chosen.canonical()
+    keys, choices = list(map(plain, names)), chosen.canonical()
+    if not labelled:
+        choices = {
+            role: name for role, name in choices.items() if plain(name) in keys or name.isdecimal() or name == NONE
+        }
     for role, name in choices.items():
         if name != NONE:
             layout.roles[role] = _chosen(table, layout, role, name)
     if len(set(layout.roles.values())) < len(layout.roles):
         raise Ambiguous(f"{table.name}: one column is chosen for two things. Choose another.", layout)
-    if (
-        {"source", "target"} <= set(keys := list(map(plain, names)))
-        and not {*_known()["text"]} & {*keys}
-        and not choices
-    ):
+    if {*keys} - {"id"} == {"source", "target"} and not choices:
         layout.roles.update(text=keys.index("source"), translation=keys.index("target"))
     for role in ("text", "pair", "label", "translation"):
         answered = role in ("label", "translation") and {"label", "translation"} & layout.roles.keys()
@@ -93,7 +97,7 @@ def layout_of(table: Table, chosen: Columns, labelled: bool = True) -> Layout:
 
 
 def _header(table: Table, rows: list[int], chosen: Columns) -> int | None:
-    """The first full row, or an earlier one with known names. It is data if a cell of it recurs in its column."""
+    """A row with known names or, failing that, the first full one. None if that looks like an example."""
 
     def cells(row: int) -> list[str]:
         return [text_of(cell).strip().casefold() for cell in table.rows[row]]
@@ -103,11 +107,13 @@ def _header(table: Table, rows: list[int], chosen: Columns) -> int | None:
     usual = min(wide, key=lambda width: (-wide[width], width), default=1)
     named = max(rows, key=lambda row: (header_merit(table.rows[row], chosen), widths[row] >= usual))
     merit, full = header_merit(table.rows[named], chosen), next(row for row in rows if widths[row] >= usual)
-    if merit > 1:
+    if merit > 1 or (merit and usual == 1):
         return named
     below = {pair for row in range(full + 1, len(table.rows)) for pair in enumerate(cells(row)) if pair[1]}
-    if below.isdisjoint(enumerate(cells(full))):
-        return named if merit and usual == 1 else full
+    once = [cell for column, cell in enumerate(cells(full)) if (column, cell) not in below]
+    sentence = any(len(cell.split()) > 5 or (cell.endswith((".", "!", "。")) and " " in cell) for cell in once)
+    if header_merit(once, chosen) or (usual > 1 and len(once) == len(cells(full)) and not sentence):
+        return full
     return named if merit and named < full else None
 
 

@@ -93,8 +93,8 @@ def _workbook(rows: list[list[Any]]) -> bytes:
         sheet = book.add_worksheet()
         for number, row in enumerate(rows):
             for column, cell in enumerate(row):
-                typed = isinstance(cell, float | datetime.date | datetime.time) or (
-                    isinstance(cell, int) and abs(cell) < 10**15  # Excel keeps 15 digits
+                typed = isinstance(cell, datetime.date | datetime.time) or (
+                    isinstance(cell, int | float) and abs(cell) < 10**15  # Excel keeps 15 digits
                 )
                 write = sheet.write if typed else sheet.write_string
                 if (text := text_of(cell)) and write(number, column, cell if typed else text):
@@ -108,8 +108,10 @@ def _parquet(records: list[dict[str, Any]]) -> bytes:
 
     def column(cells: list[Any]) -> pa.Array:
         try:
-            return pa.array(cells)
-        except (pa.ArrowException, OverflowError):  # a spreadsheet's column may mix types
+            typed = pa.array(cells)
+            pq.write_table(pa.table({"trial": typed}), io.BytesIO())
+            return typed
+        except (pa.ArrowException, OverflowError):  # a column may mix types, or have one that Parquet lacks
             return pa.array([None if cell is None else text_of(cell) for cell in cells])
 
     content = io.BytesIO()

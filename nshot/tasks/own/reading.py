@@ -52,7 +52,7 @@ class Reading:
         shown = (lambda items: " ".join(map(str, items))) if joined else list
         return [{name: shown(getattr(example, name)) for name in names} for example in self.examples[:most]]
 
-    def account(self) -> list[str]:
+    def account(self, labelled: bool = True) -> list[str]:
         """What was found, and then the remarks."""
         if not self.layout:
             return [f"{self.name}: {len(self.examples):,} sentences for {self.kind}.", *self.remarks]
@@ -61,6 +61,7 @@ class Reading:
         found = (
             f"{len(self.labelled):,} labelled rows{classes}, and {len(self.examples) - len(self.labelled):,} without"
         )
+        found = found if labelled else f"{len(self.examples):,} texts"
         columns = ", ".join(f"{role}: {self.layout.names[n]!r}" for role, n in self.layout.roles.items())
         rare = [f"{label!r} ({count})" for label, count in sorted(counts.items()) if count < RARE]
         warning = f"Classes with fewer than {RARE} examples, whose scores are unreliable: {listed(rare)}."
@@ -72,11 +73,9 @@ def read_file(path: Path, chosen: Columns = FOUND, labelled: bool = True) -> Rea
 
 
 def content_of(path: Path) -> bytes:
-    try:
+    if path.is_file():
         LOCAL.check_size(path.name, path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise NshotError(f"Could not open {path}: {error.strerror}.") from error
+    return readers.read_bytes(path)
 
 
 def read(name: str, content: bytes, chosen: Columns, limits: Limits, labelled: bool = True) -> Reading:
@@ -119,6 +118,8 @@ def from_table(table: Table, chosen: Columns, limits: Limits, labelled: bool = T
         raise limits.too_much(table.name)
 
     remarks = [*table.remarks, *["There is no header, so the first row is an example."] * (layout.header is None)]
+    if layout.header is not None and not table.keyed and not header_merit(layout.names, chosen):
+        remarks.append(f"Row {table.numbers[layout.header]} was taken for the header. If it is an example, add one.")
     for cause, numbers in left_out.items():
         remarks.append(f"{cause}, and so left out: row {listed(str(table.numbers[n]) for n in numbers)}.")
     [examples], merged = with_one_spelling([examples])
@@ -141,6 +142,8 @@ def _example(table: Table, number: int, layout: Layout, limits: Limits) -> Examp
     cells = {}
     for role, column in layout.roles.items():
         cell = row[column] if column < len(row) else None
+        if isinstance(cell, tables.FormulaError):
+            raise NshotError(f"{table.where(number)}: the {role} is the error {cell}. Correct it, or empty the cell.")
         if isinstance(cell, list | dict | bytes):
             raise NshotError(
                 f"{table.where(number)}: the {role} is not a single text or number. Give one for each row."

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from nshot import languages
 from nshot.errors import NshotError
 from nshot.spec import Frozen, parse
@@ -25,12 +27,14 @@ class Declaration(Frozen):
     """A task's TOML file. In `files` and `config`, {language} stands for each language's code."""
 
     title: str | None = None
-    languages: tuple[str, ...] = (UNSTATED,)
+    languages: tuple[str, ...] = Field((UNSTATED,), min_length=1)
     files: dict[str, str] = {}
     hub: str | None = None
     config: str | None = None
     columns: Columns = Columns()
     prompt: dict[str, Any] = {}
+    public: bool = False
+    """The Hub dataset is, so its runs may be published."""
 
 
 def path_of(name: str | Path) -> Path:
@@ -58,7 +62,7 @@ def declared(path: Path) -> OwnData:
         parse(Prompt, task.prompt)
     except NshotError as error:
         raise NshotError(f"{path}: {error}") from error
-    if bool(task.hub) == bool(task.files) or task.files.keys() - {"train", "dev", "test"}:
+    if bool(task.hub) == bool(task.files) or task.files.keys() - {"train", "dev", "test"} or [*task.files] == ["dev"]:
         raise NshotError(f'{path}: give either hub = "owner/name", or files = {{ train = "...", test = "..." }}.')
     readings: dict[tuple[str, str], Reading] = {}
     for language in task.languages:
@@ -70,7 +74,7 @@ def declared(path: Path) -> OwnData:
             found = {split: read_file(file, task.columns) for split, file in files.items()}
         readings |= {(language, split): reading for split, reading in found.items()}
     about = {"title": task.title or path.stem, "dataset": task.hub or path.stem, "prompt": task.prompt}
-    return own_data(readings, path.stem, **about, private=not task.hub)
+    return own_data(readings, path.stem, **about, private=not (task.hub and task.public))
 
 
 def _from_hub(dataset: str, config: str | None, chosen: Columns) -> dict[str, Reading]:

@@ -14,6 +14,9 @@ from nshot.errors import NshotError
 from nshot.tasks.own.limits import Limits
 from nshot.tasks.readers import lines
 
+_HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+"""In JSON, what is left of an emoji where a text was cut. No file can hold it, so it becomes U+FFFD."""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -29,6 +32,10 @@ class Table:
 
     def where(self, row: int) -> str:
         return f"{self.name}, row {self.numbers[row]}"
+
+
+class FormulaError(str):
+    """What a failed formula leaves in its cell, such as #N/A."""
 
 
 def text_of(cell: object) -> str:
@@ -72,8 +79,9 @@ def from_records(name: str, records: Iterable[tuple[int, Mapping[str, Any]]], li
 def json_lines(name: str, text: str, limits: Limits) -> Table:
     def parsed(number: int, line: str) -> Any:
         try:
-            return json.loads(line)
+            return json.loads(_HALF_CHARACTER.sub(lambda found: found[1] or r"\ufffd", line))
         except (ValueError, RecursionError) as error:
+            number += getattr(error, "lineno", 1) - 1
             raise NshotError(f"{name}, line {number}: this is not valid JSON. Write one object a line.") from error
 
     def records() -> Iterator[tuple[int, Mapping[str, Any]]]:
@@ -115,7 +123,7 @@ def excel(name: str, content: bytes, limits: Limits) -> Table:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
-                if rows := bounded(name, (_unescaped(row) for row in sheet.values), limits):
+                if rows := bounded(name, (list(map(_value, row)) for row in sheet.rows), limits):
                     remarks = [f"Only the sheet {sheet.title!r} was read."] * (len(sheets) > 1)
                     return Table(name, rows, range(1, len(rows) + 1), remarks=remarks)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
@@ -123,9 +131,10 @@ def excel(name: str, content: bytes, limits: Limits) -> Table:
     return Table(name, [], [])
 
 
-def _unescaped(row: Sequence[Any]) -> list[Any]:
+def _value(cell: Any) -> Any:
     """A workbook writes a control character, such as a carriage return, as _x000D_."""
-    return [
-        re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), cell) if isinstance(cell, str) else cell
-        for cell in row
-    ]
+    if cell.data_type == "e":
+        return FormulaError(cell.value)
+    if isinstance(cell.value, str):
+        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), cell.value)
+    return cell.value
