@@ -21,7 +21,7 @@ from benchmarks.measuring import report
 from benchmarks.pages import settled
 from benchmarks.processes import hosted
 from nshot import paths
-from nshot.dashboard.playground.draft import presets
+from nshot.drafts.draft import presets
 from nshot.store import files
 
 APP, MINIMAL = paths.HOME / "app.py", Path(__file__).with_name("minimal_app.py").resolve()

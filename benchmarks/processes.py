@@ -14,6 +14,20 @@ from pathlib import Path
 from typing import Any
 
 NSHOT = [sys.executable, "-m", "nshot"]
+RAY_HEAD = """
+-m ray.scripts.scripts start --block --head --port={} --include-dashboard=false --node-ip-address=127.0.0.1
+--num-cpus=1 --num-gpus=0 --object-store-memory=1000000000
+"""
+RAY_NODE = """
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+own = dict(num_cpus=1, num_gpus=0, object_store_memory=10**9, dashboard_agent_listen_port=None)
+node = Node(RayParams(gcs_address=sys.argv[1], node_ip_address="127.0.0.1", **own), head=False)
+print("Ray runtime started")
+signal.pause()
+"""
+"""As `ray.cluster_utils` adds a node, but in a process of its own. `ray start` joins only by a network address."""
 
 
 def free_port() -> int:
@@ -94,12 +108,11 @@ def ray_cluster(count: int) -> Iterator[Cluster]:
         cluster = Cluster(f"127.0.0.1:{port}", variables, [], [Path(home, f"node-{n}") for n in range(count)])
         hub = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
         for number, folder in enumerate(cluster.folders):
-            role = f"--address={cluster.address}" if number else f"--head --port={port} --include-dashboard=false"
-            flags = f"{role} --node-ip-address=127.0.0.1 --num-cpus=1 --num-gpus=0 --object-store-memory=1000000000"
+            command = ["-c", RAY_NODE, cluster.address] if number else RAY_HEAD.format(port).split()
             own = {f"NSHOT_{name}": str(folder / name.lower()) for name in ("DATA", "RESULTS", "CHECKPOINTS")}
             log = Path(home, f"{number}.log")
             node = subprocess.Popen(
-                [sys.executable, "-u", "-m", "ray.scripts.scripts", "start", "--block", *flags.split()],
+                [sys.executable, "-u", *command],
                 env=os.environ | variables | own | {"HOME": home, "HF_HOME": hub, "OMP_NUM_THREADS": "1"},
                 stdout=stack.enter_context(log.open("wb")),
                 stderr=subprocess.STDOUT,

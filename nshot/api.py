@@ -101,7 +101,7 @@ def compare(
 
     `calibration` applies to in-context classification. `p_holm` is corrected across each pair's languages.
     """
-    from nshot.dashboard.tables import paired
+    from nshot.report import paired
 
     return paired.all_pairs(scores(task, language, shots, method, model=model), calibration)
 

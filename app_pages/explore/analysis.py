@@ -1,8 +1,9 @@
 import streamlit as st
 
-from nshot.dashboard import filters, frame, labels, links, share
+from nshot.dashboard import filters, frame, links, share
 from nshot.dashboard.charts import analyses
 from nshot.dashboard.charts import display as charts
+from nshot.report import labels
 from nshot.store.catalogue import open_catalogue
 
 NOTHING = "Too few results pass the filters for this chart. Remove one in the sidebar."

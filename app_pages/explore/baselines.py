@@ -1,12 +1,13 @@
 import streamlit as st
 
-from nshot.dashboard import filters, frame, labels, links, share
+from nshot.dashboard import filters, frame, links, share
 from nshot.dashboard.charts import differences, style
 from nshot.dashboard.charts import display as charts
-from nshot.dashboard.series import headline
 from nshot.dashboard.tables import comparison, paper_table
 from nshot.dashboard.tables import display as tables
 from nshot.export import escape_markdown
+from nshot.report import labels
+from nshot.report.series import headline
 from nshot.store.catalogue import open_catalogue
 from nshot.tasks import all_tasks
 

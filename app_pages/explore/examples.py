@@ -1,9 +1,10 @@
 import streamlit as st
 
-from nshot.dashboard import filters, labels, links, provenance, share
+from nshot.dashboard import filters, links, provenance, share
 from nshot.dashboard.examples import sections
 from nshot.dashboard.examples.stored_run import seeds_of, stored_run
 from nshot.export import escape_markdown
+from nshot.report import labels
 
 everything = filters.results().scores
 linked = everything[everything["result_id"].isin(links.asked("result") or [])]  # a link may name a result alone

@@ -1,11 +1,12 @@
 import streamlit as st
 
 from nshot import languages
-from nshot.dashboard import filters, frame, labels, leaders, links, share
+from nshot.dashboard import filters, frame, leaders, links, share
 from nshot.dashboard.charts import curves, heat_map
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.tables import display as tables
 from nshot.export import escape_markdown
+from nshot.report import labels
 from nshot.store.significance import LEVEL
 
 st.markdown("How far do **n labelled examples** get you on a task, in a language, and with which method?")

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from nshot.dashboard import filters, frame, labels, links, share
+from nshot.dashboard import filters, frame, links, share
 from nshot.dashboard.charts import curves, sizes, style
 from nshot.dashboard.charts import display as charts
-from nshot.dashboard.series import calibrated, without_lone_variants
 from nshot.dashboard.tables import display as tables
-from nshot.dashboard.tables import paired, results
+from nshot.dashboard.tables import results
 from nshot.models.known import facts
+from nshot.report import labels, paired
+from nshot.report.series import calibrated, without_lone_variants
 from nshot.store.catalogue import open_catalogue
 from nshot.store.significance import LEVEL
 from nshot.tasks import all_tasks

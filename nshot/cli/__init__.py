@@ -46,10 +46,7 @@ def main() -> None:
         sys.exit(explained(error))
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
-            print(
-                "\nStopped. Finished runs are kept, and the same command goes on from them.",
-                file=sys.stderr,
-                flush=True,
-            )
+            kept = " Finished runs are kept, and the same command goes on from them." * (sys.argv[1:2] == ["run"])
+            print(f"\nStopped.{kept}", file=sys.stderr, flush=True)
             os._exit(INTERRUPTED)  # a normal exit would wait for downloads and requests in other threads
         raise

@@ -10,9 +10,8 @@ from rich.text import Text
 
 from nshot import export, progress
 from nshot.cli.flags import Format
-from nshot.dashboard import advice
-from nshot.dashboard.labels import MARKS, marks, notes
-from nshot.dashboard.tables import paired
+from nshot.report import advice, paired
+from nshot.report.labels import MARKS, marks, notes
 
 _WRITERS = {"csv": export.to_csv, "json": export.to_json, "markdown": export.to_markdown, "latex": export.to_latex}
 

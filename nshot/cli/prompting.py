@@ -31,8 +31,8 @@ def prompt(
     import pandas as pd
 
     from nshot.cli.output import print_table
-    from nshot.dashboard.playground import draft as drafts
-    from nshot.dashboard.playground.live import by_server, by_shots
+    from nshot.drafts import draft as drafts
+    from nshot.drafts.live import by_server, by_shots
     from nshot.methods.in_context.server_prompting import modes_for
     from nshot.models.server.endpoint import Endpoint
     from nshot.models.server.model import ServerModel

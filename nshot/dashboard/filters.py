@@ -10,14 +10,15 @@ import pandas as pd
 import streamlit as st
 
 from nshot import languages
-from nshot.dashboard import labels, links
+from nshot.dashboard import links
 from nshot.dashboard.charts.style import Palette
 from nshot.dashboard.findings import Finding, findings
 from nshot.dashboard.frame import NothingToShow
-from nshot.dashboard.series import annotated
 from nshot.dashboard.server import is_local
 from nshot.export import escape_markdown
 from nshot.models.known import facts
+from nshot.report import labels
+from nshot.report.series import annotated
 from nshot.store.catalogue import Catalogue, Contents, contents, open_catalogue
 from nshot.tasks import all_tasks
 
@@ -43,15 +44,16 @@ class Results:
 
 
 @lru_cache(maxsize=1)
-def _prepared(catalogue: Catalogue) -> Results:
-    scores = annotated(catalogue.scores)
+def _prepared(catalogue: Catalogue, local: bool) -> Results:
+    """Results on the owner's own data hold their labels and file names, which are not for visitors."""
+    scores = annotated(catalogue.scores[local | ~catalogue.scores["private"]].reset_index(drop=True))
     ids = {name: pd.Categorical(scores[name].astype("string")) for name in FILTERS}
     return Results(scores, ids, frozenset(scores["model"][~scores["measured"]]), Palette(scores))
 
 
 def sidebar() -> None:
     seen, catalogue = contents(), open_catalogue()
-    st.session_state["results"] = results = _prepared(catalogue)
+    st.session_state["results"] = results = _prepared(catalogue, is_local())
     for problem in catalogue.problems:
         st.warning(escape_markdown(problem))
     st.session_state["chosen"] = chosen = {

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
-from nshot.dashboard.series import headline
 from nshot.models.known import facts
+from nshot.report import labels
+from nshot.report.series import headline
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
-from nshot.dashboard.series import headline
 from nshot.dashboard.tables.results import link_of
 from nshot.dashboard.tables.sheet import Cell, Column, Line, Sheet
+from nshot.report import labels
+from nshot.report.series import headline
 from nshot.store.significance import LEVEL, p_value
 
 
@@ -22,7 +22,7 @@ class Lead:
 
 def contenders(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The rows on the queries that most systems share, and the systems that were scored on others."""
-    main = headline(scores)
+    main = headline(scores[~scores["setting"].isin(["in-language", "translate-train"])])  # these had far more labels
     rows = main if len(main) else scores[scores["calibration"] == "none"]
     sets = rows.groupby(["problem", "query_set"]).agg(systems=("curve", "nunique"), size=("examples", "max"))
     problem, query_set = sets.sort_values(["systems", "size"]).index[-1]

@@ -21,7 +21,7 @@ def begin(page: str) -> None:
     # Clicking on another page empties the URL, and that must not clear the filters.
     navigated = url != state.get("written") and (bool(url) or page == state.get("page", page))
     state["url_is_newer"] = navigated and not state.pop("widget_changed", False)
-    state.update(page=page, written=url, widget_changed=False, view={}, unpublished=False)
+    state.update(page=page, written=url, widget_changed=False, view={}, unpublished=set())
 
 
 def asked(name: str) -> list[str] | None:

@@ -5,15 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from nshot.dashboard import labels
+from nshot.dashboard.tables.results import examples_link
 from nshot.export import escape_markdown
+from nshot.report import labels
 from nshot.store.catalogue import open_catalogue
 from nshot.store.commands import command_of
-
-
-def examples_link(row: Any) -> dict[str, str] | None:
-    """The parameters of the Examples page, for a row that is stored."""
-    return {"result": row.result_id, "calibration": row.calibration} if isinstance(row.result_id, str) else None
 
 
 def show(row: Any) -> None:

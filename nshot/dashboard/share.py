@@ -10,11 +10,17 @@ from nshot.dashboard.server import is_local
 
 LONGEST_LINK = 30_000
 """The server refuses a request of 64 kB."""
+UNPUBLISHED = (
+    "This view has local results, which colleagues won't see. To add them to your hosted app, run `nshot publish`, "
+    "then commit and push `results/runs`."
+)
+PRIVATE = "This view has results on your own data. They are never published, so colleagues won't see them."
 
 
 def shows(scores: pd.DataFrame) -> None:
     """A page says which rows it shows, so that the button can warn of those that only this machine has."""
-    st.session_state["unpublished"] |= bool(scores["unpublished"].any())
+    if is_local():
+        st.session_state["unpublished"] |= set(scores["private"][scores["unpublished"]])
 
 
 def link() -> str:
@@ -30,11 +36,7 @@ def button() -> None:
             return
         st.caption("This link opens the same view. Copy it with the button in its corner.")
         st.code(url, language=None, wrap_lines=True, width=420, height=160 if len(url) > 300 else "content")
-        if st.session_state["unpublished"]:
-            st.warning(
-                "This view has local results, which colleagues won't see. To add them to your hosted app, run "
-                "`nshot publish`, then commit and push `results/runs`.",
-                width=420,
-            )
+        for private in sorted(st.session_state["unpublished"]):
+            st.warning(PRIVATE if private else UNPUBLISHED, width=420)
         if is_local() and not os.environ.get("NSHOT_PUBLIC_URL"):
             st.caption("It works on this computer only. Set `NSHOT_PUBLIC_URL` to your hosted app's address.")

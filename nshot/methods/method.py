@@ -48,6 +48,10 @@ class Job:
     fold: int | None = None
     """Set on such a part."""
 
+    @property
+    def parts(self) -> Sequence["Job"]:
+        return self.folds or [self]
+
 
 @dataclass(frozen=True)
 class Training:

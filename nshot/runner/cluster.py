@@ -20,7 +20,7 @@ from nshot.methods.method import Job
 from nshot.runner import remote
 from nshot.runner.ledger import Ledger, WorkerLost
 from nshot.runner.plan import Sweep
-from nshot.runner.work import Unit, parts
+from nshot.runner.work import Unit
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 try:
@@ -67,6 +67,13 @@ class Actor:
         self._sent: set[str] = set()
         self._call("ready")  # waits until Ray has room for it
 
+    def alive(self) -> bool:
+        try:
+            self._call("ready")
+        except WorkerLost:
+            return False
+        return True
+
     def train(self, task: Task) -> None:
         self._begin(task.unit.sweep)
         self._send(task.folder, weights=True)
@@ -74,7 +81,7 @@ class Actor:
 
     def prepare(self, unit: Unit) -> None:
         self._begin(unit.sweep)
-        used = {unit.sweep.method.weights_for(part) for part in parts(unit.jobs[:1])}
+        used = {unit.sweep.method.weights_for(part) for part in unit.jobs[0].parts}
         for training in unit.trainings():
             self._send(training.folder, weights=training.folder in used)
         self._call("prepare", unit.jobs)
@@ -140,10 +147,13 @@ class Queue:
         with self._changed:
             self._workers += 1
         while task := self._next(actor):
+            if not actor.alive():  # lost while idle
+                self._lost(task, suspect=False)
+                return
             try:
                 self._do(task, actor)
             except WorkerLost:
-                self._lost(task)
+                self._lost(task, suspect=True)
                 return
             self._finish(task)
 
@@ -173,10 +183,10 @@ class Queue:
             task.done = True
             self._changed.notify_all()
 
-    def _lost(self, task: Task) -> None:
+    def _lost(self, task: Task, suspect: bool) -> None:
         with self._changed:
             self._workers -= 1
-            self._losses[task] += 1
+            self._losses[task] += suspect
             if self._losses[task] < ATTEMPTS:
                 progress.say(f"A worker was lost. Another will go on with {task.unit.sweep}.")
                 self._waiting.insert(0, task)

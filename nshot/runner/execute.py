@@ -18,8 +18,10 @@ def planned(grids: Iterable[Grid], shard: str | None) -> tuple[list[Unit], dict[
     sweeps = [sweep for grid in grids for sweep in plan(grid)]
     skipped = {cell: reason for sweep in sweeps for cell, reason in sweep.skipped.items()}
     units = units_of(sweeps)
-    require(units, "\n".join(grouped("Skipped", skipped)))
-    return shard_of(units, shard) if shard else units, skipped
+    require(units, "\n".join(grouped("Skipped", skipped.items())))
+    if shard and not (units := shard_of(units, shard)):
+        progress.say(f"Shard {shard} is empty: the experiment has fewer parts than that.")
+    return units, skipped
 
 
 def execute(grids: Iterable[Grid], ray: str | None = None, shard: str | None = None) -> set[str]:
@@ -44,15 +46,15 @@ def execute(grids: Iterable[Grid], ray: str | None = None, shard: str | None = N
             _in_this_process(queue, ledger)
 
     done = {spec.result_id for run_id, spec in specs.items() if run_id in ledger.finished}
-    messages = grouped("Skipped", skipped | ledger.skipped)
+    messages = grouped("Skipped", [*skipped.items(), *ledger.missing(skipped=True)])
     summary = (
         f"Runs: {ledger.computed} computed, {len(specs.keys() & ledger.finished) - ledger.computed} already stored"
     )
-    if ledger.failed:
-        causes = set(ledger.failed.values())
+    if failed := ledger.missing(skipped=False):
+        causes = {cause for _, cause in failed}
         require(done or len(causes) > 1, causes.pop())
-        summary += f", {len(ledger.failed)} failed. The same command tries only those again."
-        raise NshotError("\n".join([*messages, *grouped("Failed:", ledger.failed), summary]))
+        summary += f", {len(failed)} failed. The same command tries only those again."
+        raise NshotError("\n".join([*messages, *grouped("Failed:", failed), summary]))
     require(done or not specs, "\n".join(messages))
     for message in (*messages, f"{summary}."):
         progress.say(message)

@@ -29,7 +29,7 @@ class Cells:
 
         def too_many(shots: int) -> bool:
             try:
-                return not all(self._method.holds(part) for job in self.jobs(shots) for part in job.folds or [job])
+                return not all(self._method.holds(part) for job in self.jobs(shots) for part in job.parts)
             except Skipped:
                 return True
 

@@ -1,8 +1,8 @@
 """Stores each run as it finishes, and keeps account of those that do not."""
 
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,8 +13,8 @@ from nshot.methods.method import Job
 from nshot.runner.work import Unit, Worker
 from nshot.store import files
 
-FAILURES_TO_GIVE_UP = 4
-"""A sweep that has no result and has failed so often for one cause, such as a download, is not tried further."""
+FAILURES_TO_GIVE_UP = 8
+"""If a sweep has no result, its languages fail this often for one cause, such as a download, before it is given up."""
 
 
 class WorkerLost(Exception):
@@ -27,10 +27,11 @@ class Ledger:
     def __init__(self, units: Sequence[Unit], advance: Callable[[], object]) -> None:
         self.finished = files.finished()
         self.computed = 0
-        self.skipped: dict[str, str] = {}
-        self.failed: dict[str, str] = {}
+        self._problems: dict[str, tuple[str, str, bool]] = {}
+        """By run id: its name, the cause, and whether it is impossible."""
         self._working = {id(unit.sweep) for unit in units if len(unit.pending(self.finished)) < len(unit.jobs)}
-        self._causes: dict[int, Counter[str]] = defaultdict(Counter)
+        self._causes: dict[tuple[int, str], list[Unit]] = defaultdict(list)
+        """By sweep and cause: the unit of each failure."""
         self._advance, self._lock = advance, threading.Lock()
 
     def work(self, unit: Unit, worker: Worker) -> None:
@@ -51,7 +52,9 @@ class Ledger:
             except WorkerLost:
                 raise
             except Exception as error:
-                self._causes[id(unit.sweep)][explained(error)] += not isinstance(error, Skipped)
+                if not isinstance(error, Skipped):
+                    with self._lock:
+                        self._causes[id(unit.sweep), explained(error)].append(unit)
                 self.fail([job] if prepared else pending, error)
                 if not prepared:
                     break
@@ -62,8 +65,14 @@ class Ledger:
     def fail(self, jobs: Sequence[Job], error: BaseException) -> None:
         with self._lock:
             for job in jobs:
-                (self.skipped if isinstance(error, Skipped) else self.failed)[str(job.spec)] = explained(error)
+                name = ", ".join([str(job.spec), *job.design.variant])
+                self._problems[job.spec.run_id] = name, explained(error), isinstance(error, Skipped)
                 self._advance()
+
+    def missing(self, skipped: bool) -> list[tuple[str, str]]:
+        """The name and cause of each run that was skipped or else failed, and that no one has finished since."""
+        problems = (problem for run_id, problem in self._problems.items() if run_id not in self.finished)
+        return [(name, cause) for name, cause, impossible in problems if impossible == skipped]
 
     def _store(self, unit: Unit, job: Job, row: pa.Table) -> Path:
         path = files.write(row, paths.local_results())
@@ -75,14 +84,19 @@ class Ledger:
         return path
 
     def _hopeless(self, unit: Unit) -> str | None:
-        causes = {} if id(unit.sweep) in self._working else self._causes[id(unit.sweep)]
-        return next((cause for cause, count in causes.items() if count >= FAILURES_TO_GIVE_UP), None)
+        """One language's trouble says nothing about the others."""
+        with self._lock:
+            for (sweep, cause), units in self._causes.items():
+                failing = sweep == id(unit.sweep) and sweep not in self._working and len(units) >= FAILURES_TO_GIVE_UP
+                if failing and (unit in units or len(set(units)) > 1):
+                    return cause
+        return None
 
 
-def grouped(verb: str, causes: dict[str, str]) -> list[str]:
+def grouped(verb: str, causes: Iterable[tuple[str, str]]) -> list[str]:
     """A line for each cause."""
     by_cause = defaultdict(list)
-    for run, cause in causes.items():
+    for run, cause in causes:
         by_cause[cause].append(run)
     return [
         f"{verb} {runs[0]}{f' and {len(runs) - 1} more' * (len(runs) > 1)}: {cause}" for cause, runs in by_cause.items()

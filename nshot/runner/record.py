@@ -47,7 +47,7 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
         variant.append(f"{languages.name(spec.support_language)} support")
     if spec.ways:
         variant.append(f"{spec.ways}-way")
-    supports = [part.support for part in job.folds or [job]]
+    supports = [part.support for part in job.parts]
     ways = (spec.ways or len(job.labels)) if task.kind == "classification" else None
     support_size = spec.shots * (ways or 0) if design.draws_episodes else max(map(len, supports))
     fully_supervised = design.setting in ("in-language", "translate-train") and not spec.shots
@@ -108,7 +108,7 @@ def record(sweep: Sweep, job: Job, evaluation: Evaluation, seconds: float) -> pa
 
 def _notes(job: Job, outcomes: list[Outcome]) -> list[str]:
     unparsed = sum(outcome.prediction == UNPARSED for outcome in outcomes)
-    drawn = [] if job.design.draws_episodes else [len(part.support) for part in job.folds or [job]]
+    drawn = [] if job.design.draws_episodes else [len(part.support) for part in job.parts]
     short = job.spec.shot_unit == "per-class" and any(size < job.spec.shots * len(job.labels) for size in drawn)
     notes = {
         f"Cross-validated in {len(job.folds)} folds.": job.folds,

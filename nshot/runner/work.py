@@ -28,7 +28,7 @@ class Unit:
 
 
 def parts(jobs: Sequence[Job]) -> list[Job]:
-    return [part for job in jobs for part in job.folds or [job]]
+    return [part for job in jobs for part in job.parts]
 
 
 def units_of(sweeps: Sequence[Sweep]) -> list[Unit]:
@@ -58,7 +58,7 @@ class Here:
 
     def compute(self, unit: Unit, job: Job) -> pa.Table:
         started = time.perf_counter()
-        evaluations = [unit.sweep.method.evaluate(part) for part in parts([job])]
+        evaluations = [unit.sweep.method.evaluate(part) for part in job.parts]
         return record(unit.sweep, job, _joined(evaluations), time.perf_counter() - started)
 
 

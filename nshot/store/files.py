@@ -112,7 +112,7 @@ def remove(run_ids: pa.Array, tables: Mapping[Path, pa.Table]) -> None:
 
 
 def finished() -> set[str]:
-    """The ids of all stored runs, shipped or local. A damaged file's runs are not among them."""
+    """The ids of all stored runs, shipped or local, apart from files that the catalogue leaves out."""
     found: set[str] = set()
     for folder in (paths.local_results(), paths.SHIPPED):  # in the order that publishing moves them
         tables, _ = read_folder(folder, lambda path: _ids(path, path.stat().st_mtime_ns))

@@ -24,6 +24,7 @@ WITH results AS (
 SELECT
     results.* EXCLUDE (note, shortened, spec),
     spec ->> 'revision' AS revision,
+    json_exists(spec, 'private') AS private,
     concat_ws(
         ', ',
         task,
@@ -56,7 +57,8 @@ SELECT
     origin, method, setting, model, task, dataset, split, language, support_language, source_language, source_examples,
     ways, shots, shot_unit, support_size, calibration, scoring_mode, variant, metric, value, low, high, seeds, examples,
     sd, floor, uses_bitext, concurrent, target_dev_selection, parameters, source, note, result_id, query_set, split_size,
-    revision, created, problem, unknown_share, coalesce(unpublished, false) AS unpublished
+    revision, created, problem, unknown_share, coalesce(unpublished, false) AS unpublished,
+    coalesce(private, false) AS private
 FROM (FROM measured UNION ALL BY NAME FROM published)
 ORDER BY task, position NULLS FIRST, method, model, variant, language, support_size, calibration <> 'none', calibration, metric, result_id;
 

@@ -1,7 +1,7 @@
 """Paired tests between stored results, from their examples."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -10,18 +10,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nshot import progress
+from nshot.errors import NshotError
 from nshot.metrics import calibration, paired
 from nshot.metrics.scores import Clusters, counts_from
 from nshot.store.details import runs_of
 
 LEVEL = 0.05
+_say_once = cache(progress.say)
 
 
 def p_value(one: Any, other: Any) -> float | None:
     """Takes two rows of `scores`. None unless both have examples stored, and for the same queries."""
     if pd.isna(one.query_set) or (one.problem, one.query_set) != (other.problem, str(other.query_set)):
         return None
-    return _p_value(*((row.result_id, row.metric, row.calibration, row.seeds, row.value) for row in (one, other)))
+    try:
+        return _p_value(*((row.result_id, row.metric, row.calibration, row.seeds, row.value) for row in (one, other)))
+    except NshotError as damage:  # the file's scores may be sound, and so may the other pairs
+        _say_once(str(damage))
+        return None
 
 
 def paired_tests(scores: pd.DataFrame, wanted: Callable[[Any, Any], bool] = lambda *_: True) -> pd.DataFrame:

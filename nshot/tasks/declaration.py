@@ -10,6 +10,8 @@ from nshot.errors import unknown
 from nshot.spec import Frozen
 
 Kind = Literal["classification", "multiple-choice", "translation", "tagging", "entities", "parsing"]
+WORD_KINDS = ("tagging", "entities", "parsing")
+"""Those that label each word of a sentence."""
 
 
 class Source(Frozen):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 import nshot
 from benchmarks.pages import choose, settled, shared_link, type_into
 from nshot import paths
-from nshot.dashboard.playground.draft import Draft
+from nshot.drafts.draft import Draft
 from tests import toy
 from tests.stand_in_server import running
 

@@ -5,9 +5,9 @@ import plotly.graph_objects as go
 import pytest
 
 import nshot
-from nshot.dashboard import series
 from nshot.dashboard.charts import curves, differences, style
 from nshot.dashboard.tables import comparison, paper_table, sheet
+from nshot.report import series
 from nshot.store.catalogue import open_catalogue
 from tests import tiny, toy
 

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 import nshot
 from nshot import paths
 from nshot.dashboard.findings import findings
-from nshot.dashboard.series import annotated
+from nshot.report.series import annotated
 from tests import toy
 
 EXPLORE = ["overview", "shots", "baselines", "examples", "analysis"]
@@ -70,7 +70,8 @@ def test_each_finding_links_to_a_view_with_results():
         assert not app.warning
 
 
-def test_imported_and_own_results_appear_on_the_explore_pages():
+def test_imported_and_own_results_appear_on_the_explore_pages(monkeypatch):
+    monkeypatch.setenv("NSHOT_MODE", "local")
     rows = "".join(
         f"Mine,ud-parsing,{code},transfer,0,las,{50 + n},test\n" for n, code in enumerate(["de", "fi", "he"])
     )
@@ -82,6 +83,11 @@ def test_imported_and_own_results_appear_on_the_explore_pages():
             assert not app.error
             shown = [*app.get("plotly_chart"), *app.get("html"), *app.markdown]
             assert any(name in str(element.proto) for element in shown), page
+
+
+def test_a_public_app_hides_results_on_the_owners_data():
+    [task] = set(nshot.run(data=toy.tickets(), method="tf-idf", shots=1)["task"])
+    assert task not in opened("overview").sidebar.multiselect[0].options
 
 
 def test_without_the_dataset_the_examples_show_counts_and_offer_the_download():

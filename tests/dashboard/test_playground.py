@@ -3,8 +3,9 @@ import threading
 import pytest
 
 import nshot
-from nshot.dashboard.playground import host, live, turns
-from nshot.dashboard.playground.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels
+from nshot.dashboard.playground import host, turns
+from nshot.drafts import live
+from nshot.drafts.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels
 from nshot.errors import NshotError
 from nshot.methods.transfer import trained
 from nshot.models import memory

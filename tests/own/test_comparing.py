@@ -7,11 +7,11 @@ from sklearn.metrics import f1_score
 
 import nshot
 from nshot import paths
-from nshot.dashboard import advice
 from nshot.errors import NshotError
 from nshot.methods.tf_idf import NGrams
 from nshot.metrics import outcomes
 from nshot.metrics.scores import Clusters, counts_of
+from nshot.report import advice
 from nshot.runner.experiment import grid_of
 from nshot.runner.plan import plan
 from nshot.store import files

@@ -53,6 +53,20 @@ def test_one_failed_run_is_listed_and_a_rerun_does_only_that(prompt, computed, m
     assert computed == [(1, 0), (1, 2), (1, 1)]
 
 
+@pytest.mark.parametrize(("broken", "tried"), [({"de"}, 8 + 12), ({"de", "en"}, 8 + 1)])
+def test_a_sweep_is_given_up_only_if_several_languages_fail_alike(prompt, monkeypatch, broken, tried):
+    calls, evaluate = [], InContext.evaluate
+
+    def failing(method, job):
+        calls.append(job)
+        return 1 / 0 if job.spec.language in broken else evaluate(method, job)
+
+    monkeypatch.setattr(InContext, "evaluate", failing)
+    with pytest.raises(NshotError, match="division by zero"):
+        prompt(languages=["de", "en"], shots=1, seeds=list(range(12)), limit=2)
+    assert len(calls) == tried
+
+
 def test_shards_cover_the_grid_once_and_keep_a_trainings_languages_together(prompt, transfer):
     assert [set(prompt(languages=["en", "de"], shard=f"{n}/2")["language"]) for n in (1, 2)] == [{"de"}, {"en"}]
     left = [transfer(shard=f"{n}/2", dry_run=True)["left"].sum() for n in (0, 1)]

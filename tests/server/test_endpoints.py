@@ -9,8 +9,9 @@ import pytest
 import nshot
 from benchmarks import processes
 from nshot import paths
-from nshot.dashboard.playground import live, served
-from nshot.dashboard.playground.draft import Demonstration, Draft
+from nshot.dashboard.playground import served
+from nshot.drafts import live
+from nshot.drafts.draft import Demonstration, Draft
 from nshot.errors import NshotError
 from nshot.methods.in_context.server_prompting import by_first_token, label_named, modes_for
 from nshot.models.server import endpoint

@@ -4,8 +4,8 @@ import pytest
 
 import nshot
 from nshot import paths
-from nshot.dashboard import series
 from nshot.dashboard.tables import comparison
+from nshot.report import series
 
 with (paths.PUBLISHED / "printed_averages.csv").open(encoding="utf-8") as file:
     PRINTED = list(csv.DictReader(file))

@@ -23,7 +23,7 @@ def start(toy_data):
     yield process
     for leftover in started:
         leftover.kill()
-        leftover.communicate()
+        leftover.wait()
 
 
 @pytest.fixture

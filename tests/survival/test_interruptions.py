@@ -87,7 +87,7 @@ def test_two_sweeps_and_a_dashboard_share_a_folder(start, everything, afresh, vi
     with hosted(paths.HOME / "app.py", {"NSHOT_MODE": "local"}) as (url, _):
         page = visit(f"{url}/shots?task=mldoc&method=tf-idf")
         page.get_by_text("Which differences").or_(page.get_by_text("The numbers")).first.wait_for()
-        sweeps = [start(SWEEP), start(SWEEP.replace("1,2,3,4", "5,4,3"))]
+        sweeps = [start(SWEEP), start(SWEEP.replace("shots 1,2,3,4", "shots 5,4,3"))]
         while any(sweep.poll() is None for sweep in sweeps):
             assert open_catalogue().problems == []
             time.sleep(0.3)
@@ -98,7 +98,7 @@ def test_two_sweeps_and_a_dashboard_share_a_folder(start, everything, afresh, vi
     assert nshot.sql("SELECT count(*), count(DISTINCT run_id) FROM runs").to_numpy().tolist() == [[400, 400]]
     shared = everything()
     afresh()
-    finish(start(SWEEP.replace("1,2,3,4", "1,2,3,4,5")))
+    finish(start(SWEEP.replace("shots 1,2,3,4", "shots 1,2,3,4,5")))
     assert everything() == shared
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from nshot import languages, paths
-from nshot.dashboard import labels
 from nshot.dashboard.charts import style
-from nshot.dashboard.series import headline
 from nshot.dashboard.tables.comparison import stands_apart
 from nshot.models.known import facts
+from nshot.report import labels
+from nshot.report.series import headline
 from nshot.store.catalogue import Catalogue
 
 FEWEST_POINTS = 3

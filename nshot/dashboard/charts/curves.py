@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from nshot import languages
-from nshot.dashboard import labels
 from nshot.dashboard.charts import style
+from nshot.report import labels
 
 FAMILIAR = ("de", "sw", "zh", "es", "fr", "hi", "ru", "fa", "hu")
 PANELS = 3

@@ -5,10 +5,10 @@ from statistics import fmean
 from typing import Any
 
 from nshot import languages
-from nshot.dashboard import labels
 from nshot.dashboard.charts import style
-from nshot.dashboard.series import why_apart
 from nshot.dashboard.tables.comparison import Row
+from nshot.report import labels
+from nshot.report.series import why_apart
 
 RIVALS = 3
 

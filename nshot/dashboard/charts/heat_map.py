@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from nshot import languages
-from nshot.dashboard import labels
 from nshot.dashboard.charts import style
-from nshot.dashboard.series import headline, why_apart
 from nshot.models.known import facts
+from nshot.report import labels
+from nshot.report.series import headline, why_apart
 
 GREYS = [[0, "#FBFBFA"], [0.5, "#E0DFDA"], [1, "#96948C"]]
 GAP = 0.35
@@ -109,5 +109,5 @@ def figure(columns: list[list[Any]], grouping: str) -> style.Chart:
 
 
 def _tick(row: Any) -> str:
-    count = "all<br>data" if pd.isna(row.shots) else f"{row.shots}<br>shot{'s' * int(row.shots != 1)}"
+    count = "all<br>data" if pd.isna(row.shots) else labels.shot_count(row.shots).replace(" ", "<br>")
     return count if row.measured else f"<i>paper,<br>{count.replace('<br>', ' ')}</i>"

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
 from nshot.dashboard.charts import style
 from nshot.models.known import facts
+from nshot.report import labels
 
 UNITS = {"M": 1e6, "B": 1e9}
 
@@ -23,8 +23,8 @@ def with_sizes(scores: pd.DataFrame) -> pd.DataFrame:
 def figure(rows: pd.DataFrame, palette: style.Palette, across: int) -> style.Chart:
     """Takes one language. A panel per shot count."""
     traces, names, named = [], [], set()
-    for number, (shots, panel) in enumerate(rows.sort_values("size").groupby("shots")):
-        names.append(f"{shots} shot{'s' * (shots != 1)}")
+    for number, (_, panel) in enumerate(rows.sort_values("size").groupby("shots")):
+        names.append(labels.shot_count(panel["shots"].iloc[0]))
         for key, own in panel.groupby(panel["curve"].where(panel["measured"], panel["source"])):
             points: list[Any] = list(own.itertuples())
             first = points[0]

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
 from nshot.models.known import facts
+from nshot.report import labels
 
 Chart = dict[str, Any]
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from nshot.dashboard.charts import style
 from nshot.metrics.spans import spans
+from nshot.tasks.declaration import WORD_KINDS
 
 MOST_LABELS = 20
 
@@ -14,7 +15,7 @@ def label_pairs(outcomes: pd.DataFrame, kind: str) -> Counter[tuple[str, str]]:
     """How often each true label got each prediction. Sentences count by the word."""
     kept = outcomes.dropna(subset=["gold", "prediction"])
     pairs = zip(kept["gold"], kept["prediction"], strict=True)
-    if kind not in ("tagging", "entities", "parsing"):
+    if kind not in WORD_KINDS:
         return Counter(pairs)
     prefix = {"entities": "-", "parsing": ":"}.get(kind, " ")  # B- and I-, or a word's head
     words = (pair for gold, found in pairs for pair in zip(gold.split(" "), found.split(" "), strict=True))

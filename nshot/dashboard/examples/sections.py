@@ -5,20 +5,21 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from nshot.dashboard import labels, links
+from nshot.dashboard import links
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.examples import confusion, sentences
 from nshot.dashboard.examples.stored_run import StoredRun, disagreements, errors, stored_run
 from nshot.dashboard.examples.texts import Texts, as_draft, texts_of
-from nshot.dashboard.playground import host
 from nshot.dashboard.tables import display as tables
+from nshot.drafts.draft import MOST_DEMONSTRATIONS
 from nshot.errors import NotAtHand, NshotError
 from nshot.export import escape_markdown, without_empty_columns
 from nshot.metrics.outcomes import COPIED, RIGHT
+from nshot.report import labels
 from nshot.store.significance import LEVEL, p_value
 from nshot.tasks import Example, all_tasks
+from nshot.tasks.declaration import WORD_KINDS
 
-SENTENCES = ("tagging", "entities", "parsing")
 ROWS, SENTENCES_SHOWN = 50, 8
 STORED_AS = {RIGHT: "(a reference)", COPIED: "(repeats the prompt)"}
 
@@ -64,12 +65,12 @@ def by_label(run: StoredRun, kind: str) -> None:
     chart, table = st.columns([3, 2]) if len(set(sum(pairs, ()))) <= 10 else (st.container(), st.container())
     with chart:
         charts.show(
-            confusion.figure(pairs, "words" if kind in SENTENCES else "queries"), "confusion", wide=kind in SENTENCES
+            confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=kind in WORD_KINDS
         )
     with table:
         st.markdown("**Scores by label**", help=labels.TERMS["per label"])
         tables.show(confusion.per_label(run.outcomes, kind), "labels")
-    if kind in SENTENCES:
+    if kind in WORD_KINDS:
         kept = run.outcomes["prediction"].count()
         st.caption(
             f"From the {kept:,} sentences whose predictions were kept, of {len(run.outcomes):,}."
@@ -81,12 +82,12 @@ def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
     wrong = errors(run.outcomes)
     confident = wrong["confidence"].notna().any()
     st.subheader(
-        "The most confident errors" if confident else "The worst sentences" if kind in SENTENCES else "Errors",
+        "The most confident errors" if confident else "The worst sentences" if kind in WORD_KINDS else "Errors",
         anchor=False,
     )
     if wrong.empty:
         st.caption("There are none.")
-    elif kind in SENTENCES and texts.queries:
+    elif kind in WORD_KINDS and texts.queries:
         st.caption("Wrong arcs are dashed." if kind == "parsing" else "A wrong tag is struck out, above the true one.")
         _sentences(wrong, texts, kind, {"prediction": ""})
     else:
@@ -109,7 +110,7 @@ def against(row: Any, run: StoredRun, rivals: dict[str, Any], texts: Texts, kind
     verdict = "." if p is None else f", a difference that is {'not ' * (p >= LEVEL)}significant ({labels.p_value(p)})."
     st.markdown(escape_markdown(sentence + verdict))
     split = split.dropna(subset=["prediction", "other"]).sort_values("lead", key=abs, ascending=False, kind="stable")
-    if kind in SENTENCES and texts.queries:
+    if kind in WORD_KINDS and texts.queries:
         _sentences(split.head(3), texts, kind, {"prediction": "This system", "other": "The other system"})
     elif len(split):
         tables.show(_listed(split, texts, {"prediction": "This system", "other": "The other"}), "disagreements")
@@ -133,7 +134,10 @@ def exact_prompt(row: Any, run: StoredRun, texts: Texts) -> None:
         return
     shown = prompt.render([prompt.demonstration(example, run.labels) for example in support], query)
     st.code(shown, language=None, wrap_lines=True, height=320 if len(shown) > 900 else "content")
-    draft = as_draft(prompt, support, query, run.labels, row.model if row.model in host.listed() else "")
+    if len(support) > MOST_DEMONSTRATIONS:
+        st.caption(f"This prompt cannot open in the playground, which takes {MOST_DEMONSTRATIONS} demonstrations.")
+        return
+    draft = as_draft(prompt, support, query, run.labels, row.model)
     page = "app_pages/experiment/playground.py"
     st.page_link(page, label="Open in playground", icon=":material/chat:", query_params={"prompt": draft.packed()})
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from nshot import paths
 from nshot.dashboard.examples.stored_run import StoredRun
-from nshot.dashboard.playground.draft import Demonstration, Draft
+from nshot.drafts.draft import Demonstration, Draft
 from nshot.store.catalogue import open_catalogue
 from nshot.tasks import Example, TaskData, all_tasks
 from nshot.tasks.example import from_english

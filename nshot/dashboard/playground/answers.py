@@ -9,11 +9,12 @@ import streamlit as st
 
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts import style
-from nshot.dashboard.playground import host, live, served, turns
-from nshot.dashboard.playground.draft import Draft
-from nshot.dashboard.playground.live import Answer
+from nshot.dashboard.playground import host, served, turns
 from nshot.dashboard.server import is_local
 from nshot.dashboard.tables import display as tables
+from nshot.drafts import live
+from nshot.drafts.draft import Draft
+from nshot.drafts.live import Answer
 from nshot.errors import NshotError
 from nshot.export import escape_markdown
 from nshot.models.known import facts
@@ -44,14 +45,16 @@ def waiting(doing: str) -> Iterator[None]:
 
 def answer(draft: Draft) -> Answered:
     visitor = st.session_state.setdefault("visitor", object())
-    nearest = None
-    with waiting("Running. A model's first use downloads it."):
-        if draft.model.startswith(served.PREFIX):
+    nearest, running = None, "Running. A model's first use downloads it."
+    if draft.model.startswith(served.PREFIX):
+        with st.spinner("Asking the server", show_time=True):  # a slow server must not hold up the other visitors
             prompted = _from_server(draft)
-        else:
+    else:
+        with waiting(running):
             limit = float("inf") if is_local() else host.PUBLIC_TOKENS
             prompted = live.by_shots(draft, host.language_model(draft.model, visitor), limit)
-        if draft.prototypes and not live.why_no_prototypes(draft):
+    if draft.prototypes and not live.why_no_prototypes(draft):
+        with waiting(running):
             nearest = live.by_prototypes(draft, host.encoder(host.encoder_name(host.MBERT)))
     return Answered(draft, prompted, nearest)
 

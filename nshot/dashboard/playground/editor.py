@@ -5,9 +5,11 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from nshot.dashboard import labels, links
+from nshot.dashboard import links
 from nshot.dashboard.playground import host, served
-from nshot.dashboard.playground.draft import (
+from nshot.dashboard.server import is_local
+from nshot.dashboard.share import LONGEST_LINK
+from nshot.drafts.draft import (
     LOCAL_CHARACTERS,
     MOST_DEMONSTRATIONS,
     PUBLIC_CHARACTERS,
@@ -18,10 +20,9 @@ from nshot.dashboard.playground.draft import (
     read_labels,
     typed_labels,
 )
-from nshot.dashboard.server import is_local
-from nshot.dashboard.share import LONGEST_LINK
 from nshot.errors import NshotError
 from nshot.export import escape_markdown
+from nshot.report import labels
 
 ROWS_IN_VIEW = 6
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
+from nshot.report import labels
 from nshot.tasks import all_tasks
 
 AVERAGE = "average"

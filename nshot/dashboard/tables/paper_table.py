@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from nshot import languages
-from nshot.dashboard import labels
 from nshot.dashboard.tables.comparison import AVERAGE, Block, Row, languages_of
 from nshot.dashboard.tables.results import score_cell, source_cell
 from nshot.dashboard.tables.sheet import Cell, Column, Line, Sheet
+from nshot.report import labels
 from nshot.tasks import all_tasks
 
 LEGEND = (

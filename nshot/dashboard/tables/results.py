@@ -7,9 +7,13 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from nshot import languages
-from nshot.dashboard import labels
-from nshot.dashboard.provenance import examples_link
 from nshot.dashboard.tables.sheet import Cell, Column, Line, Sheet
+from nshot.report import labels
+
+
+def examples_link(row: Any) -> dict[str, str] | None:
+    """The parameters of the Examples page, for a row that is stored."""
+    return {"result": row.result_id, "calibration": row.calibration} if isinstance(row.result_id, str) else None
 
 
 def link_of(row: Any) -> str:

@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from nshot.dashboard import advice, labels
 from nshot.dashboard.charts import curves, style
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.tables import display as tables
 from nshot.dashboard.your_data import upload
 from nshot.dashboard.your_data.work import Work
 from nshot.export import escape_markdown
+from nshot.report import advice, labels
 from nshot.store.catalogue import open_catalogue
 from nshot.tasks.own.data import FOLDS, UNSTATED
 from nshot.tasks.own.output import FORMATS

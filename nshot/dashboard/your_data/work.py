@@ -10,9 +10,9 @@ import streamlit as st
 
 from nshot.dashboard.playground import host
 from nshot.dashboard.playground.answers import waiting
-from nshot.dashboard.series import annotated
 from nshot.methods import get_method
 from nshot.methods.method import Method
+from nshot.report.series import annotated
 from nshot.tasks import Example
 from nshot.tasks.own.data import UNSTATED, own_data
 from nshot.tasks.own.output import Output

@@ -96,7 +96,11 @@ def origin(row: Any) -> str:
 def shots(row: Any) -> str:
     if pd.isna(row.shots):
         return ""
-    return f"{row.shots:,} shot{'s' * int(row.shots != 1)}{' per class' * (row.shot_unit == 'per-class')}"
+    return shot_count(row.shots) + " per class" * (row.shot_unit == "per-class")
+
+
+def shot_count(count: int) -> str:
+    return "1 shot" if count == 1 else f"{count:,} shots"
 
 
 def supervision(row: Any) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nshot.dashboard.playground.draft import Draft
+from nshot.drafts.draft import Draft
 from nshot.errors import NshotError
 from nshot.methods.in_context.prompting import Prompter, content_free_queries
 from nshot.methods.in_context.server_prompting import ServerPrompter

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.dashboard import labels
-from nshot.dashboard.series import annotated
+from nshot.report import labels
+from nshot.report.series import annotated
 
 CLOSE = 2.0
 """Points of accuracy."""

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from nshot import languages
-from nshot.dashboard import labels
-from nshot.dashboard.series import annotated, calibrated
 from nshot.errors import unknown
 from nshot.export import without_empty_columns
+from nshot.report import labels
+from nshot.report.series import annotated, calibrated
 from nshot.store.catalogue import open_catalogue
 from nshot.store.significance import LEVEL, paired_tests
 

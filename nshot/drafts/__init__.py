@@ -1,0 +1,1 @@
+"""One prompt written by hand, and its answers, for the playground and `nshot prompt`."""

@@ -1,0 +1,1 @@
+"""Scores in words and tables, for the pages and the terminal alike."""
