@@ -4,7 +4,7 @@ import streamlit as st
 
 from nshot.dashboard import filters, frame, links
 
-st.set_page_config(page_icon=":material/translate:", layout="wide")
+st.set_page_config(page_icon="🌐", layout="wide")  # a Material icon here would be fetched from Google
 
 # Beside a folder named `pages`, Streamlit greets the first link after a cold start with "Page not found".
 explore = [

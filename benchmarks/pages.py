@@ -7,8 +7,10 @@ from playwright.sync_api import Page, expect
 
 def settled(page: Page) -> Page:
     """The share button is drawn last."""
-    expect(page.get_by_role("button", name="Share")).to_be_visible(timeout=180_000)
+    crash = page.get_by_test_id("stException")
+    expect(page.get_by_role("button", name="Share").or_(crash).first).to_be_visible(timeout=180_000)
     expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached(timeout=180_000)
+    assert not crash.count(), "the page crashed"
     return page
 
 

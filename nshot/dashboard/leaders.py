@@ -22,7 +22,8 @@ class Lead:
 
 def contenders(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The rows on the queries that most systems share, and the systems that were scored on others."""
-    main = headline(scores[~scores["setting"].isin(["in-language", "translate-train"])])  # these had far more labels
+    fully_trained = (scores["method"] == "transfer") & scores["setting"].isin(["in-language", "translate-train"])
+    main = headline(scores[~fully_trained])
     rows = main if len(main) else scores[scores["calibration"] == "none"]
     sets = rows.groupby(["problem", "query_set"]).agg(systems=("curve", "nunique"), size=("examples", "max"))
     problem, query_set = sets.sort_values(["systems", "size"]).index[-1]

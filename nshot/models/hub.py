@@ -10,6 +10,7 @@ from typing import Any
 
 import huggingface_hub
 from huggingface_hub import errors
+from huggingface_hub.utils import disable_progress_bars
 
 from nshot.errors import NshotError
 from nshot.spec import digest
@@ -56,7 +57,7 @@ def find_model(name: str) -> ModelRef:
     if (folder / "config.json").is_file():
         return ModelRef(folder.name, digest({path.name: _sha256(path) for path in _model_files(folder)}), folder)
     huggingface_hub.logging.set_verbosity_error()
-    with plain_errors(name), huggingface_hub.utils.disable_progress_bars():
+    with plain_errors(name), disable_progress_bars():
         config = Path(huggingface_hub.hf_hub_download(name, "config.json"))
     return ModelRef(name, revision=config.parent.name)  # the cache names a snapshot's folder after its commit
 

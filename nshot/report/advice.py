@@ -32,9 +32,9 @@ def sentences(scores: pd.DataFrame) -> list[str]:
     enough = next(row for row in curve if row.value >= best.value - CLOSE)
     if 1.5 * enough.support_size <= best.support_size:
         count = f"{labels.shots(enough)} ({enough.support_size:,} in all)"
-        said.append(f"With {count} it is within {CLOSE:g} points of that, so more labels are adding little.")
+        said.append(f"With {count} the best system is within {CLOSE:g} points of that, so more labels add little.")
     elif len(curve) > 1:
-        said.append("Its score was still rising, so more labels should help.")
+        said.append("The best score was still rising, so more labels should help.")
     return said
 
 

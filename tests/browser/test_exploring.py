@@ -20,6 +20,9 @@ def test_every_page_opens_and_a_phone_needs_no_sideways_scrolling(public_site, v
             expect(page.locator(".gtitle").first).to_be_visible()
         expect(page.get_by_test_id("stException").or_(page.get_by_role("dialog"))).to_have_count(0)
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), path
+        fetched = page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
+        icons = page.locator("link[rel*=icon]").evaluate_all("links => links.map(link => link.href)")
+        assert all(url.startswith((public_site, "data:")) for url in fetched + icons)
         page.close()
 
 

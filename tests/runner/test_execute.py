@@ -46,7 +46,7 @@ def test_one_failed_run_is_listed_and_a_rerun_does_only_that(prompt, computed, m
         patch.setattr(InContext, "evaluate", lambda method, job: evaluate(method, job) if job.spec.seed != 1 else 1 / 0)
         prompt(shots=1, seeds=[0, 1, 2])
     assert str(failure.value).splitlines() == [
-        "Failed: mldoc, en, tiny-gpt, 1 shots, seed 1: ZeroDivisionError: division by zero",
+        "Failed: mldoc, en, tiny-gpt, 1 shots, seed 1, prompt f12783: ZeroDivisionError: division by zero",
         "Runs: 2 computed, 0 already stored, 1 failed. The same command tries only those again.",
     ]
     prompt(shots=1, seeds=[0, 1, 2])

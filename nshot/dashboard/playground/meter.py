@@ -4,7 +4,8 @@ import json
 from functools import lru_cache
 from pathlib import Path
 
-import huggingface_hub
+from huggingface_hub import hf_hub_download
+from huggingface_hub.utils import disable_progress_bars
 from tokenizers import Tokenizer
 
 from nshot.errors import NshotError
@@ -23,10 +24,10 @@ def measure(name: str, text: str) -> tuple[int, int] | None:
 def _tokenizer(name: str) -> tuple[Tokenizer, int] | None:
     def file(filename: str) -> str:
         path = Path(name).expanduser() / filename
-        return str(path) if path.is_file() else huggingface_hub.hf_hub_download(name, filename)
+        return str(path) if path.is_file() else hf_hub_download(name, filename)
 
     try:
-        with plain_errors(name), huggingface_hub.utils.disable_progress_bars():
+        with plain_errors(name), disable_progress_bars():
             config, tokenizer = (
                 json.loads(Path(file("config.json")).read_bytes()),
                 Tokenizer.from_file(file("tokenizer.json")),

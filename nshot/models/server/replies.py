@@ -32,11 +32,12 @@ class Reply(Frozen):
         """Raises LookupError, TypeError or ValueError unless it has a documented shape."""
         choice = body["choices"][0]
         text = choice["message"].get("content") if "message" in choice else choice["text"]
-        text = text or "" if choice.get("finish_reason") else text  # none, and no reason why, is a fault
+        if text is None and not choice.get("finish_reason"):
+            raise ValueError("no answer, and no reason why")
         length, found = (body.get("usage") or {}).get("prompt_tokens"), choice.get("logprobs") or {}
         if echo:
             tokens = list(zip(found.get("tokens") or [], found.get("token_logprobs") or [], strict=True))
-            length = length or len(tokens) - 1  # one token was generated
+            length = length or len(tokens[:-1])  # one token was generated
             whole = 1 < length <= len(tokens)
             echoed = {n: tokens[n] for n in range(max(1, length - ECHOED_TOKENS), length)} if whole else {}
             return cls(text="", prompt_tokens=length, echoed=echoed)
@@ -44,7 +45,7 @@ class Reply(Frozen):
             top = [(entry["token"], entry["logprob"]) for entry in found["content"][0].get("top_logprobs") or []]
         else:
             top = list(((found.get("top_logprobs") or [None])[0] or {}).items())
-        return cls(text=text, prompt_tokens=length, top=dict(sorted(top, key=lambda entry: entry[1])))
+        return cls(text=text or "", prompt_tokens=length, top=dict(sorted(top, key=lambda entry: entry[1])))
 
 
 class Replies:
