@@ -60,10 +60,11 @@ def figure(pairs: Counter[tuple[str, str]], unit: str) -> style.Chart:
     counts = [[pairs[gold, prediction] for prediction in names] for gold in names]
     trace = {
         "type": "heatmap",
-        "z": [[count / max(1, true[gold]) for count in row] for gold, row in zip(names, counts, strict=True)],
+        "z": [[pairs[gold, other] / true[gold] if pairs[gold, other] else None for other in names] for gold in names],
         "text": [[str(count or "") for count in row] for row in counts],
         "texttemplate": "%{text}",
         "textfont": {"size": 11, "color": "#111111"},
+        "hoverongaps": False,
         "hovertemplate": "%{z:.0%} of this row<extra></extra>",
         **{"colorscale": style.BLUES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2},
     }

@@ -62,10 +62,11 @@ def load_texts(row: Any, run: StoredRun) -> Texts:
 def by_label(run: StoredRun, kind: str) -> None:
     if not (pairs := confusion.label_pairs(run.outcomes, kind)):
         return
-    chart, table = st.columns([3, 2]) if len(set(sum(pairs, ()))) <= 10 else (st.container(), st.container())
+    many = len(set(sum(pairs, ()))) > 10
+    chart, table = (st.container(), st.container()) if many else st.columns([3, 2])
     with chart:
         charts.show(
-            confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=kind in WORD_KINDS
+            confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=many
         )
     with table:
         st.markdown("**Scores by label**", help=labels.TERMS["per label"])
@@ -74,7 +75,7 @@ def by_label(run: StoredRun, kind: str) -> None:
         kept = run.outcomes["prediction"].count()
         st.caption(
             f"From the {kept:,} sentences whose predictions were kept, of {len(run.outcomes):,}."
-            + " Punctuation is counted here." * (kind == "parsing")
+            + " The scores by label need the right head too, and count punctuation." * (kind == "parsing")
         )
 
 
