@@ -56,12 +56,8 @@ def run(
     output: Output = Format.table,
 ) -> None:
     """Compute an experiment's runs, skipping those already stored, and show its scores."""
-    from nshot.cli.output import (
-        print_advice,
-        print_prompt_spread,
-        print_scores,
-        print_work_left,
-    )  # pandas would slow `--help` down
+    # pandas would slow `--help` down
+    from nshot.cli.output import print_advice, print_prompt_spread, print_scores, print_work_left
 
     if experiment is None and not (data or task):
         raise NshotError(

@@ -47,7 +47,10 @@ def compare(
         names(task), names(language), counts("--shots", shots), names(method), names(model), calibration
     )
     if tests.empty:
-        raise NshotError("No two measured results that match share their queries. Remove a filter, or run another.")
+        raise NshotError(
+            "No two measured results that match share their queries. Remove a filter, or run another. An imported "
+            "result can be tested only if it came with its samples (lm-eval's --log_samples)."
+        )
     if output not in (Format.csv, Format.json):
         tests = tests.round({"difference": 1}).assign(
             **{name: tests[name].map("{:.2g}".format) for name in ("p", "p_holm")}

@@ -47,7 +47,8 @@ def annotated(scores: pd.DataFrame) -> pd.DataFrame:
     revision = text["revision"].str[:7].where(measured & (scores["revision"] != original.reindex(scores.index)))
     cell = ["curve", "revision", "language", "metric", "shots", "shot_unit"]
     repeat = by_age.groupby(cell, dropna=False).cumcount().reindex(scores.index)
-    edition = _joined("revision " + revision, ("other data " + repeat.astype("string")).where(repeat > 0), by=", ")
+    again = (text["origin"] == "imported").map({True: "other import ", False: "other data "}) + repeat.astype("string")
+    edition = _joined("revision " + revision, again.where(repeat > 0), by=", ")
     curve = _joined(curve, edition)
     series = _joined(curve, text["shots"], text["shot_unit"])
     return scores.assign(

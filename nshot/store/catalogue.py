@@ -26,6 +26,10 @@ NOTE_SEPARATOR = " · "
 
 Contents = tuple[tuple[Path, int, int], ...]
 
+_IN_MEMORY = """
+    CREATE TEMP VIEW runs AS
+    SELECT * EXCLUDE (file) REPLACE (if(json_exists(spec, 'imported'), 'imported', origin) AS origin) FROM run_files
+"""
 _ON_DISK = """
     CREATE TEMP VIEW run_details AS
     SELECT run_id, labels, support_ids, content_free, outcomes FROM read_parquet(getvariable('files'), filename = true)
@@ -45,10 +49,9 @@ class Catalogue:
         self._database = database = duckdb.connect(config=config)
 
         runs = _distinct_runs(tables)
-        origin = "if(json_exists(spec, 'imported'), 'imported', origin)"
-        summaries = database.from_arrow(runs.drop_columns("scores"))
-        summaries.select(f"* EXCLUDE (file) REPLACE ({origin} AS origin)").create("runs")
-        summaries.select("run_id, file, origin = 'local' AS unpublished").create("run_files")
+        self._runs = runs.drop_columns("scores")
+        """DuckDB reads it in place. A copy would take more memory and time than all the rest."""
+        database.register("run_files", self._runs)
         self.places: dict[str, list[tuple[str, str]]] = defaultdict(list)
         """For each result: the files that hold its runs, and its language."""
         for place in runs.group_by(["result_id", "file", "language"]).aggregate([]).to_pylist():
@@ -58,6 +61,8 @@ class Catalogue:
         database.execute("SET VARIABLE folder = ?", [str(paths.PUBLISHED)])
         for script in ("published.sql", "scores.sql"):
             database.execute(Path(__file__).with_name(script).read_text(encoding="utf-8"))
+        del runs
+        pa.default_memory_pool().release_unused()
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -74,7 +79,9 @@ class Catalogue:
                 statements = cursor.extract_statements(sql)
                 if len(statements) != 1:
                     raise NshotError("Give exactly one SQL statement, such as: SELECT * FROM scores LIMIT 5")
+                cursor.register("run_files", self._runs)
                 cursor.begin()
+                cursor.execute(_IN_MEMORY)
                 if re.search("outcomes|run_details", sql, re.IGNORECASE) and self._files:
                     cursor.execute("SET VARIABLE files = ?", [self._files])
                     cursor.execute(_ON_DISK)
@@ -124,7 +131,8 @@ def _distinct_runs(tables: dict[str, dict[Path, pa.Table]]) -> pa.Table:
         )
         for origin, path, table in parts
     )
-    return runs.filter(pa.array(~runs["run_id"].to_pandas().duplicated(), pa.bool_())).combine_chunks()
+    repeated = runs["run_id"].to_pandas().duplicated()
+    return runs.filter(pa.array(~repeated)) if repeated.any() else runs
 
 
 def _pooled(runs: pa.Table) -> pa.Table:

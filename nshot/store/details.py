@@ -28,5 +28,7 @@ def _language(file: str, language: str) -> pa.Table:
         languages = parquet.read(["language"], use_threads=False)["language"].to_numpy()
         ends = np.cumsum([parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups)])
         groups = np.unique(np.searchsorted(ends, np.flatnonzero(languages == language), side="right"))
-        columns = ["result_id", "seed", "query_set", *DETAIL]
-        return parquet.read_row_groups(groups.tolist(), columns, use_threads=False).combine_chunks()
+        columns = ["result_id", "language", "seed", "query_set", *DETAIL]
+        runs = parquet.read_row_groups(groups.tolist(), columns, use_threads=False)
+    own = np.flatnonzero(runs["language"].to_numpy() == language)
+    return runs.slice(own[0], own[-1] - own[0] + 1).combine_chunks()

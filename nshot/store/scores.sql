@@ -1,25 +1,23 @@
 -- A row per result. `pooled` holds the mean and interval over the runs that differ in nothing but the seed.
 CREATE TABLE measured AS
-WITH results AS (
+WITH totals AS (
     SELECT
         result_id,
-        min(origin) AS origin, -- local, if any run is
-        bool_or(unpublished) AS unpublished,
-        -- Some of these depend on the seed where it draws a subset of the classes.
-        arg_min_null(
-            COLUMNS([
-                'method', 'setting', 'model', 'task', 'dataset', 'split', 'language', 'support_language',
-                'source_language', 'source_examples', 'ways', 'shots', 'shot_unit', 'support_size', 'scoring_mode',
-                'variant', 'uses_bitext', 'target_dev_selection', 'query_set', 'examples', 'split_size',
-                'unknown_share', 'note'
-            ]),
-            seed
-        ),
-        arg_min(spec, seed) AS spec,
+        min(seed) AS seed,
+        bool_or(origin = 'local') AS unpublished,
         min(created) AS created,
         max(shortened) AS shortened
-    FROM runs JOIN run_files USING (run_id)
+    FROM run_files
     GROUP BY result_id
+), results AS (
+    -- The lowest seed speaks for all. Some columns depend on the seed where it draws a subset of the classes.
+    SELECT
+        totals.* EXCLUDE (seed),
+        CASE WHEN json_exists(spec, 'imported') THEN 'imported' WHEN unpublished THEN 'local' ELSE 'shipped' END AS origin,
+        method, setting, model, task, dataset, split, language, support_language, source_language, source_examples,
+        ways, shots, shot_unit, support_size, scoring_mode, variant, uses_bitext, target_dev_selection, query_set,
+        examples, split_size, unknown_share, note, spec
+    FROM run_files JOIN totals USING (result_id, seed)
 )
 SELECT
     results.* EXCLUDE (note, shortened, spec),

@@ -117,6 +117,17 @@ def test_own_sentences_train_a_tagger_for_each_fold(toy_data, tiny_bert):
     assert len(list(paths.checkpoints().glob(f"*/{paths.WEIGHTS}"))) == 5
 
 
+def test_a_small_file_trains_for_more_epochs(nothing_shipped, tiny_bert):
+    file = toy.write("few.conll", "".join(f"a B-PER\n{word} O\n\n" for word in "cegmt"))
+    nshot.run(data=file, model=tiny_bert, frozen_layers=0)
+    assert nshot.sql("SELECT spec ->> '$.options.grid[0].epochs' FROM runs").to_numpy().tolist() == [["30"]]
+
+
+def test_ids_are_not_taken_for_texts():
+    with pytest.raises(nshot.NshotError, match="not clear which column holds the texts"):
+        nshot.read_examples(toy.write("ids.csv", "id,label\n1,a\n2,b\n3,a"))
+
+
 def test_a_task_is_declared_in_toml_outside_the_package(nothing_shipped):
     for language in ("de", "fr"):
         toy.tickets(f"mine/{language}.csv")

@@ -134,6 +134,7 @@ def test_a_random_model_id_is_not_taken_for_a_name(nothing_shipped):
         "model,task,language,method,shots,metric,value,split\nM,xnli,no,transfer,0,accuracy,71.5,test\n",
         "Mine\n\nSystem;Task;Language;Method;Shots;Metric;Score;Split\r\n"
         "M;xnli;Norwegian;Transfer;0;Accuracy;71,5 %;test",
+        "model,task,language,method,shots,metric,value,split\nM,XNLI,NO,transfer,0,acc,7.15E+01,Test\n",
     ],
 )
 def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):
@@ -146,7 +147,15 @@ def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):
         "test",
         71.5,
     )
+    assert row.task == "xnli"
     assert pd.isna(row.low)
+
+
+def test_a_flag_that_the_file_overrules_is_pointed_out(nothing_shipped, capsys):
+    file = toy.write("s.csv", "shots,metric,value\n0,acc,70")
+    nshot.import_results(file, 5, model="M", task="t", language="de", method="transfer")
+    assert imported()["shots"].tolist() == [0]
+    assert "--shots had no effect" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

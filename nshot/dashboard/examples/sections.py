@@ -65,9 +65,7 @@ def by_label(run: StoredRun, kind: str) -> None:
     many = len(set(sum(pairs, ()))) > 10
     chart, table = (st.container(), st.container()) if many else st.columns([3, 2])
     with chart:
-        charts.show(
-            confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=many
-        )
+        charts.show(confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=many)
     with table:
         st.markdown("**Scores by label**", help=labels.TERMS["per label"])
         tables.show(confusion.per_label(run.outcomes, kind), "labels")

@@ -22,7 +22,6 @@ from nshot.drafts.draft import (
 )
 from nshot.errors import NshotError
 from nshot.export import escape_markdown
-from nshot.report import labels
 
 ROWS_IN_VIEW = 6
 
@@ -71,7 +70,7 @@ def edited() -> Draft:
             if draft.has_pairs:
                 changes["pair"] = _field("Second text", draft.pair)
         switches = {
-            "calibrate": ("Calibrate", labels.TERMS["calibration"].partition(" Batch")[0].replace("Contextual", "It")),
+            "calibrate": ("Calibrate", "Corrects the prompt's bias towards some labels, measured on empty inputs."),
             "prototypes": (
                 "Compare with prototypes",
                 "mBERT gives the label whose demonstrations' mean vector is nearest.",

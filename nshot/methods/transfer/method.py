@@ -49,6 +49,10 @@ class Transfer(Method):
         self.settings = parse(Settings, {"source_language": "own"} | dict(settings) if alone else settings)
         require(self.task.kind == "parsing" or not self.settings.gold_pos, "gold_pos applies to parsing only.")
         self._grid = self.settings.grid(self.task)
+        source = self.task.languages[0] if self.settings.source_language == "own" else self.settings.source_language
+        if self.task.source is None and source in self.task.languages and not self.settings.epochs:
+            tokens = tokens_in(data.split(source, "train"))
+            self._grid = tuple(point.lengthened_for(tokens) for point in self._grid)
         self._loaded: Loaded | None = None
         self._loaded_for: object = None
         self._jobs: Sequence[Job] = ()

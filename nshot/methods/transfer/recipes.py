@@ -1,6 +1,7 @@
 """The settings of a transfer run, and the named recipes that fill them in."""
 
 import itertools
+import math
 import tomllib
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from nshot.spec import Frozen
 from nshot.tasks import Task
+
+FEWEST_STEPS, MOST_EPOCHS = 100, 30
 
 
 class Training(Frozen):
@@ -28,6 +31,11 @@ class Training(Frozen):
     warm_up: float = 0.1
     weight_decay: float = 0.01
     seed: int
+
+    def lengthened_for(self, tokens: float) -> "Training":
+        """On a small file, the quick recipe's epochs would be a few steps, which learn nothing."""
+        wanted = math.ceil(FEWEST_STEPS * (self.batch_tokens or 0) / max(tokens, 1))
+        return self.model_copy(update={"epochs": max(self.epochs, min(wanted, MOST_EPOCHS))})
 
 
 class Settings(Frozen):

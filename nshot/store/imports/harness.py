@@ -10,7 +10,7 @@ from nshot import languages
 from nshot.errors import NshotError
 from nshot.spec import digest
 from nshot.store.imports import harness_samples
-from nshot.store.imports.score import Score, Told, language_code
+from nshot.store.imports.score import Score, Told, language_code, task_id
 from nshot.tasks import all_tasks
 
 MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
@@ -36,7 +36,7 @@ def scores(path: Path, file: dict[str, Any], told: Told, remarks: list[str]) -> 
     found = []
     for name in names:
         task, language, prompt = named[name]
-        task = told.task or task
+        task = task_id(told.task) if told.task else task
         config, sizes = file.get("configs", {}).get(name, {}), file.get("n-samples", {}).get(name, {})
         limit, samples = file.get("config", {}).get("limit"), harness_samples.read(path, name, names)
         for metric, filter_name, value, stderr in _metrics(file["results"][name], name, remarks):

@@ -9,7 +9,7 @@ from nshot import paths, progress
 from nshot.errors import NshotError, require
 from nshot.store import files
 from nshot.store.imports import harness, score_table
-from nshot.store.imports.score import Score, Told
+from nshot.store.imports.score import Score, Told, language_code
 from nshot.store.schema import RUN
 from nshot.tasks.readers import read_text
 
@@ -23,6 +23,7 @@ def import_results(path: Path, told: Told) -> int:
     if unsplit := [source.name for source, scores in read.items() if any(not score.split for score in scores)]:
         remarks.append(f"{unsplit[0]} does not say which split it scores. To state it, import it again with --split.")
 
+    remarks += _overruled([score for scores in read.values() for score in scores], told)
     stored = files.finished()
     rows = {row["run_id"]: row for source, scores in read.items() for row in (s.row(source.name) for s in scores)}
     new = [row for run_id, row in rows.items() if run_id not in stored]
@@ -46,6 +47,16 @@ def _scores(path: Path, told: Told, remarks: list[str], strict: bool) -> list[Sc
         raise NshotError(f"{path.name} is damaged, or not a results file of lm-evaluation-harness.") from error
     require(not strict, f"{path.name} has no `results`, so it is not a results file of lm-evaluation-harness.")
     return []
+
+
+def _overruled(scores: list[Score], told: Told) -> list[str]:
+    language = told.language and language_code(told.language, "--language")
+    flags = {"language": language, "shots": told.shots.get(""), "split": told.split}
+    return [
+        f"Where the file states the {name}, that was kept, and --{name} had no effect."
+        for name, value in flags.items()
+        if value is not None and any(getattr(score, name) != value for score in scores)
+    ]
 
 
 def _remove_outdated(rows: dict[str, dict]) -> int:

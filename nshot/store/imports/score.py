@@ -14,6 +14,7 @@ from nshot.metrics.scores import ERROR_TERMS
 from nshot.models.known import facts
 from nshot.spec import digest
 from nshot.tasks import all_tasks
+from nshot.tasks.own.columns import plain
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +85,11 @@ class Score:
             "labels": self.labels,
             "outcomes": list(map(asdict, self.outcomes)),
         }
+
+
+def task_id(text: str) -> str:
+    """Papers write XNLI and SST-2 for xnli and sst2."""
+    return next((task for task in all_tasks() if plain(task) == plain(text)), text)
 
 
 def language_code(text: str, where: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from nshot.errors import NshotError, require, unknown
 from nshot.spec import digest
-from nshot.store.imports.score import Score, Told, language_code
+from nshot.store.imports.score import Score, Told, language_code, task_id
 from nshot.tasks.own import delimited
 from nshot.tasks.own.columns import plain
 from nshot.tasks.own.limits import LOCAL
@@ -70,7 +70,8 @@ def _number(row: dict[str, str], name: str, where: str) -> float | None:
     cell = row.get(name, "").removesuffix("%").strip()
     require(cell or name != "value", f"{where}: no value. Fill it in, or delete the row.")
     require(
-        re.fullmatch(r"(\d*[.,]?\d+([eE]-?\d+)?)?", cell), f"{where}: the {name} {cell!r} is not a number. Correct it."
+        re.fullmatch(r"(\d*[.,]?\d+([eE][+-]?\d+)?)?", cell),
+        f"{where}: the {name} {cell!r} is not a number. Correct it.",
     )
     return float(cell.replace(",", ".")) if cell else None
 
@@ -103,10 +104,11 @@ def _score(row: dict[str, str], where: str, told: Told, factor: int) -> Score:
     require(calibration in ("none", "contextual", "batch"), f"{where}: calibration is none, contextual or batch.")
     metric = said("metric").casefold()
     described = {
-        **{name: said(name) for name in ("model", "task")},
+        "model": said("model"),
+        "task": task_id(said("task")),
         "language": language_code(said("language"), where),
         "metric": "accuracy" if metric == "acc" else metric,
-        "split": row.get("split") or told.split,
+        "split": row.get("split", "").casefold() or told.split,
         "dataset": row.get("dataset") or None,
         "variant": row.get("variant", ""),
     }

@@ -147,7 +147,7 @@ def _by_looks(table: Table, layout: Layout, wants_label: bool) -> None:
 
     if "text" not in layout.roles:
         letters = {n: sum(c.isalpha() for cell in set(cells) for c in cell) for n, cells in free().items()}
-        found = [n for n, count in letters.items() if 3 * count >= max(letters.values())]
+        found = [n for n, count in letters.items() if count and 3 * count >= max(letters.values())]
         if len(found) != 1:
             raise _ask(table, layout, "text", "it is not clear which column holds the texts", found or letters)
         layout.roles["text"] = found[0]

@@ -76,7 +76,8 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
             )
     sets, merged = with_one_spelling([reading.labelled for reading in readings.values()])
     splits = dict(zip(readings, map(clustered, sets), strict=True))
-    remarks = [line for reading in readings.values() for line in reading.account()] + merged
+    remarks = [line for reading in readings.values() for line in reading.account()]
+    remarks += [f"Across the files: {line[0].lower()}{line[1:]}" for line in merged]
     languages = tuple(dict.fromkeys(language for language, _ in splits))
     query_split = next((split for _, split in splits if split not in ("train", "dev")), "cross-validation")
     for language in languages:
@@ -87,9 +88,9 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
     labels = _labels(first.kind, [example for examples in sets for example in examples])
     if first.kind == "classification" and len(labels) < 2:
         raise NshotError(f"{first.name} has the label {labels[0]!r} only. Label some examples of another class.")
-    title = declared.get("title", name)
+    title, files = declared.get("title", name), " and ".join(dict.fromkeys(r.name for r in readings.values()))
     fields = {
-        **{"title": title, "short_title": title, "dataset": first.name, "url": "", "credit": "", "licence": ""},
+        **{"title": title, "short_title": title, "dataset": files, "url": "", "credit": "", "licence": ""},
         **{"metrics": METRICS[first.kind], "trained_on": STAND_INS.get(first.kind), "private": True},
         **declared,
         "id": f"{name}-own" if name in all_tasks() else name,

@@ -12,7 +12,7 @@ from nshot.spec import Frozen, parse
 from nshot.tasks.own import limits
 from nshot.tasks.own.columns import Columns
 from nshot.tasks.own.data import UNSTATED, OwnData, own_data
-from nshot.tasks.own.reading import SUFFIXES, Reading, from_table, read_file
+from nshot.tasks.own.reading import SUFFIXES, Reading, content_of, from_table, read, read_file
 from nshot.tasks.own.table import from_records
 from nshot.tasks.prompts import Prompt
 from nshot.tasks.readers import read_toml
@@ -70,8 +70,11 @@ def declared(path: Path) -> OwnData:
         if task.hub:
             found = _from_hub(task.hub, task.config and task.config.replace("{language}", language), task.columns)
         else:
-            files = {split: path.parent / name.replace("{language}", language) for split, name in task.files.items()}
-            found = {split: read_file(file, task.columns) for split, file in files.items()}
+            files = {split: name.replace("{language}", language) for split, name in task.files.items()}
+            found = {
+                split: read(name, content_of(path.parent / name), task.columns, limits.LOCAL)
+                for split, name in files.items()
+            }
         readings |= {(language, split): reading for split, reading in found.items()}
     about = {"title": task.title or path.stem, "dataset": task.hub or path.stem, "prompt": task.prompt}
     return own_data(readings, path.stem, **about, private=not (task.hub and task.public))
@@ -81,7 +84,7 @@ def _from_hub(dataset: str, config: str | None, chosen: Columns) -> dict[str, Re
     """The queries are the test split or, where its labels are hidden, the validation split."""
     splits = hub_splits(dataset, config)
 
-    def read(split: str) -> Reading:
+    def reading_of(split: str) -> Reading:
         names = {column: kind.names for column, kind in splits[split].features.items() if hasattr(kind, "names")}
         rows = (
             row | {c: labels[row[c]] if row[c] in range(len(labels)) else None for c, labels in names.items()}
@@ -91,8 +94,8 @@ def _from_hub(dataset: str, config: str | None, chosen: Columns) -> dict[str, Re
         return from_table(table, chosen, limits.HUB)
 
     support = "train" if "train" in splits else next(iter(splits))
-    readings = {"train": read(support)}
+    readings = {"train": reading_of(support)}
     for split in ("test", "validation"):
-        if split in splits and split != support and (reading := read(split)).labelled:
+        if split in splits and split != support and (reading := reading_of(split)).labelled:
             return readings | {split: reading}
     return readings
