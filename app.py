@@ -24,7 +24,7 @@ experiment = [
 page = st.navigation({"Explore": explore, "Experiment": experiment})
 st.set_page_config(page_title=f"{page.title} · nshot")
 links.begin(page.url_path)
-with frame.around(page.title if page.url_path else "nshot"):
+with frame.around(page.title if page.url_path else "nshot", charts=page in explore):
     if page in explore:
         filters.sidebar()
     else:

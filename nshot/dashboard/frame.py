@@ -18,7 +18,7 @@ class NothingToShow(Exception):
 
 
 @contextmanager
-def around(title: str) -> Iterator[None]:
+def around(title: str, charts: bool) -> Iterator[None]:
     """The share button is drawn last, when the page's whole state is known."""
     st.html(f"<style>{_CSS}</style>")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -26,12 +26,16 @@ def around(title: str) -> Iterator[None]:
         corner = st.container(width="content")
     with st.container(key="script"):
         st.components.v2.component("frame", js=_SCRIPT)(key="screen", on_narrow_change=lambda: None)
+        early = st.empty()
+        if charts and "results" not in st.session_state:  # the browser loads plotly while the server reads them
+            early.plotly_chart({"data": [{"type": "scatter"}]})
     try:
         yield
     except NothingToShow as hint:
         st.info(str(hint))
     except NshotError as error:
         st.error(escape_markdown(str(error)))
+    early.empty()
     with corner:
         share.button()
 

@@ -1,5 +1,6 @@
 """Whether two results on the same queries differ by more than the query sample and the support draws explain."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from scipy.special import bdtr, stdtrit
 
 from nshot.metrics.scores import Clusters
 
-SMALLEST_P = 1e-12
+SMALLEST_P, STEPS = 1e-12, 2**25
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,14 @@ def p_value(first: Sampled, second: Sampled, same_draws: bool) -> float:
     if abs(difference) < 1e-9 or len(first.deviations) < 2:
         return 1.0
 
-    def excess(log_p: float) -> float:
-        margin = sum(variance * stdtrit(degrees, np.exp(log_p) / 2) ** 2 for variance, degrees in sources)
-        return float(margin - difference**2)
+    def level(step: int) -> float:
+        return float(SMALLEST_P ** (1 - step / STEPS))
 
-    from scipy.optimize import brentq  # slow to import, and the first chart does not need it
+    def excludes_zero(step: int) -> bool:
+        margin = sum(variance * stdtrit(degrees, level(step) / 2) ** 2 for variance, degrees in sources)
+        return bool(margin <= difference**2)
 
-    lowest = np.log(SMALLEST_P)
-    return SMALLEST_P if excess(lowest) <= 0 else float(np.exp(brentq(excess, lowest, 0, xtol=1e-6)))
+    return level(bisect_left(range(STEPS), True, key=excludes_zero))  # importing scipy's solvers would cost 30 MB
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
