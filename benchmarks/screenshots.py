@@ -23,7 +23,7 @@ def main() -> None:
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for name, path in VIEWS.items():
-            page = browser.new_page(viewport={"width": 1440, "height": 1000})
+            page = browser.new_page(viewport={"width": 1440, "height": 1050})
             page.goto(f"{url}/{path}")
             if name == "your-data":
                 settled(page).get_by_text("Use a sample").click()

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from nshot.errors import Skipped, require
 from nshot.methods.labelling import Classifier
@@ -56,7 +57,7 @@ class NGrams:
         present, texts = np.unique(known.indices, return_counts=True)
         kept = np.sort(present[np.argsort(-texts, kind="stable")[: min(MOST_FEATURES, MOST_WEIGHTS // len(classes))]])
         weights = TfidfTransformer(sublinear_tf=True).fit(known[:, kept])
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), threadpool_limits(1, "blas"):  # on vectors this short, threads triple the time
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", "The number of unique classes")  # as it is with one shot
             model = LogisticRegression(C=self._options.inverse_penalty).fit(weights.transform(known[:, kept]), targets)

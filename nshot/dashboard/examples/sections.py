@@ -102,8 +102,9 @@ def against(row: Any, run: StoredRun, rivals: dict[str, Any], texts: Texts, kind
     theirs = stored_run(other, run.seed)
     split = disagreements(run.outcomes, theirs.outcomes)
     sentence = (
-        f"This system does better on {(split['lead'] > 0).sum():,} queries, and {labels.system_and_method(other)} on "
-        f"{(split['lead'] < 0).sum():,}. Over all seeds they score {row.value:.1f} and {other.value:.1f}"
+        f"This system does better on {(split['lead'] > 0).sum():,} of the queries, and "
+        f"{labels.system_and_method(other)} on {(split['lead'] < 0).sum():,}. "
+        f"Over all seeds they score {row.value:.1f} and {other.value:.1f}"
     )
     p = p_value(row, other)
     verdict = "." if p is None else f", a difference that is {'not ' * (p >= LEVEL)}significant ({labels.p_value(p)})."
