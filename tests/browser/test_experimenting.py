@@ -42,7 +42,7 @@ def test_a_prompt_is_edited_answered_and_shared_in_any_script(public_site, visit
             [(prompt_in(page, number).text_content(), w) for w in (" teacher", " school")]
         )
         expect(page.locator(f".st-key-answer-{number}")).to_have_text("teacher" if teacher > school else "school")
-    expect(page.locator(".gtitle")).to_contain_text("as the shots grow")
+    expect(page.locator(".gtitle").first).to_contain_text("as the shots grow")
 
     other = settled(visit(shared_link(page)))
     expect(prompt_in(other, 2)).to_have_text(prompt_in(page, 2).text_content())
@@ -91,7 +91,7 @@ def test_a_german_excel_file_goes_from_upload_to_predictions_and_is_never_stored
 
     settled(page).get_by_role("button", name="Compare methods").click()
     expect(page.get_by_text("reaches an accuracy of 100.0")).to_be_visible()
-    expect(page.locator(".legend")).to_contain_text("tf-idf")
+    expect(page.locator(".legend").first).to_contain_text("tf-idf")
     settled(page).get_by_role("button", name="Predict").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download .csv").click()

@@ -35,7 +35,7 @@ def test_filters_survive_a_change_of_page_and_a_shared_link_opens_the_same_view_
         page.get_by_role("link", name="Shots").click()
         expect(page).to_have_url(re.compile(r"/shots\?.*language=sw"))
         choose(page, "stMain", "Calibration", "Batch")
-        expect(page.locator(".legend")).to_contain_text("batch calibration")
+        expect(page.locator(".legend").first).to_contain_text("batch calibration")
         table, link = settled(page).locator(".sheet").last.text_content(), urlsplit(shared_link(page))
     assert link.netloc == "example.org"
     assert "show=sib200" in link.query
@@ -66,7 +66,7 @@ def test_a_score_leads_to_its_command_its_examples_and_its_prompt_in_the_playgro
     page.locator(".scatterlayer .point").first.click(force=True)
     expect(page.locator(".st-key-picked")).to_contain_text("nshot run --method in-context --task sst2")
     page.get_by_role("link", name="See its examples").click()
-    expect(page.locator(".gtitle")).to_contain_text("Confusion matrix")
+    expect(page.locator(".gtitle").first).to_contain_text("Confusion matrix")
     expect(page.locator(".st-key-table-errors")).to_contain_text("Confidence")
     opener = page.get_by_role("link", name="Open in playground")
     expect(opener).to_be_visible()
