@@ -16,7 +16,7 @@ if tool == "tag":
 else:
     draft = editor.edited()
     with st.container(horizontal=True, vertical_alignment="center"):
-        clicked = st.button("Run", type="primary", icon=":material/play_arrow:")
+        clicked = st.button("Run", type="primary", icon=":material/play_arrow:", on_click=links.changed)
         gauge = st.container(width=320, key="meter")
     draft.check(editor.most_characters())
     if strays := [example for example in draft.support if draft.labels and not example.label]:

@@ -49,7 +49,7 @@ def several(
 ) -> list[str]:
     """With a scope, it has a default, so the link must say when nothing is chosen."""
     keep(name, current, scope)
-    st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=_changed, **style)
+    st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=changed, **style)
     write(name, current or [""] * bool(scope))
     return current
 
@@ -62,7 +62,7 @@ def one(
     [current, *_] = values(name, options, [default], scope) or [default]
     if len(options) > 1:
         keep(name, current, scope)
-        st.selectbox(title, options, format_func=label, key=_key(name, scope), on_change=_changed, **style)
+        st.selectbox(title, options, format_func=label, key=_key(name, scope), on_change=changed, **style)
     write(name, [current] if len(options) > 1 else [])
     pin(name, [current])
     return current
@@ -71,7 +71,7 @@ def one(
 def score(title: str, name: str, default: int, scope: str, **style: Any) -> int:
     [current, *_] = values(name, [str(n) for n in range(101)], [str(default)], scope) or [str(default)]
     keep(name, int(current), scope)
-    st.slider(title, 0, 100, key=_key(name, scope), on_change=_changed, **style)
+    st.slider(title, 0, 100, key=_key(name, scope), on_change=changed, **style)
     write(name, [str(current)])
     return int(current)
 
@@ -101,7 +101,8 @@ def _key(name: str, scope: str) -> str:
     return f"link-{name}{scope and '-'}{scope}"
 
 
-def _changed() -> None:
+def changed() -> None:
+    """A widget's callback. A quick second click still carries the old URL, which must not undo the first."""
     st.session_state["widget_changed"] = True
 
 

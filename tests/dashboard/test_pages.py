@@ -97,6 +97,22 @@ def test_without_the_dataset_the_examples_show_counts_and_offer_the_download():
     assert not paths.data().exists()
 
 
+def test_a_click_that_still_carries_the_old_address_keeps_the_last_edit(monkeypatch, tiny_gpt):
+    monkeypatch.setenv("NSHOT_MODELS", tiny_gpt)
+    app = AppTest.from_file(paths.HOME / "app.py", default_timeout=120).run()
+    app.switch_page("app_pages/experiment/playground.py").run()
+
+    def query():
+        return next(field for field in app.text_input if field.label == "Query")
+
+    query().set_value("first").run()
+    old = dict(app.query_params)
+    query().set_value("second").run()
+    app.query_params.update(old)
+    next(button for button in app.button if button.label == "Run").click().run()
+    assert query().value == "second"
+
+
 def test_browsing_imports_no_torch():
     script = f"""
 import sys

@@ -1,6 +1,7 @@
 """The widgets that edit a draft. The draft is the truth, and widgets start again from it when it is replaced."""
 
 import random
+from functools import partial
 from typing import Any, NoReturn
 
 import streamlit as st
@@ -24,6 +25,7 @@ from nshot.errors import NshotError
 from nshot.export import escape_markdown
 
 ROWS_IN_VIEW = 6
+_button = partial(st.button, on_click=links.changed)
 
 
 def most_characters() -> int:
@@ -42,6 +44,7 @@ def edited() -> Draft:
             "accept_new_options": is_local(),
             "help": any_model,
             "width": 380,
+            "on_change": links.changed,
         }
         changes: dict[str, Any] = {
             "model": st.selectbox("Model", models, models.index(draft.model), **style) or draft.model
@@ -78,7 +81,9 @@ def edited() -> Draft:
         }
         with st.container(horizontal=True):
             for name, (title, explained) in switches.items():
-                changes[name] = st.toggle(title, getattr(draft, name), _key(name), explained, disabled=not draft.labels)
+                changes[name] = st.toggle(
+                    title, getattr(draft, name), _key(name), explained, links.changed, disabled=not draft.labels
+                )
     with right:
         draft = _demonstrations(draft.model_copy(update=changes))
 
@@ -100,9 +105,9 @@ def _demonstrations(draft: Draft) -> Draft:
                 text = _field(f"Input {n + 1}", row.text, placeholder="Input", **hidden)
                 pair = _field(f"Second text {n + 1}", row.pair, **hidden) if draft.has_pairs else row.pair
                 answer = _field(f"Answer {n + 1}", row.answer, placeholder="Answer", width=110, **hidden)
-                if st.button("↑", _key(f"up {n}"), "Move up", type="tertiary", disabled=not n):
+                if _button("↑", _key(f"up {n}"), "Move up", type="tertiary", disabled=not n):
                     moved = n
-                if st.button("✕", _key(f"remove {n}"), "Remove", type="tertiary"):
+                if _button("✕", _key(f"remove {n}"), "Remove", type="tertiary"):
                     removed = n
             rows.append(Demonstration(text=text, pair=pair, answer=answer))
 
@@ -115,16 +120,16 @@ def _demonstrations(draft: Draft) -> Draft:
     if removed is not None:
         replace(rows[:removed] + rows[removed + 1 :])
     with st.container(horizontal=True):
-        if st.button("Add", icon=":material/add:", disabled=len(rows) >= MOST_DEMONSTRATIONS):
+        if _button("Add", icon=":material/add:", disabled=len(rows) >= MOST_DEMONSTRATIONS):
             replace([*rows, Demonstration()])
-        if st.button("Shuffle", icon=":material/shuffle:", disabled=len(rows) < 2):
+        if _button("Shuffle", icon=":material/shuffle:", disabled=len(rows) < 2):
             replace(random.sample(rows, len(rows)))
-        if st.button("Clear", icon=":material/delete:", disabled=not rows):
+        if _button("Clear", icon=":material/delete:", disabled=not rows):
             replace([])
         with st.popover("Paste", icon=":material/content_paste:"), st.form(_key("paste"), border=False):
             hint = "input => answer on each line, or columns from a spreadsheet"
             pasted = st.text_area("Demonstrations to add", placeholder=hint, max_chars=most_characters(), width=420)
-            if st.form_submit_button("Add these"):
+            if st.form_submit_button("Add these", on_click=links.changed):
                 try:
                     if len(both := [*rows, *read_demonstrations(pasted)]) > MOST_DEMONSTRATIONS:
                         raise NshotError(f"Give at most {MOST_DEMONSTRATIONS} demonstrations.")
@@ -155,6 +160,7 @@ def _first() -> Draft:
 
 
 def _load_preset() -> None:
+    links.changed()
     if name := st.session_state["preset"]:
         _start_from(presets()[name].model_copy(update={"model": st.session_state["draft"].model}))
 
@@ -168,4 +174,4 @@ def _key(name: str) -> str:
 
 
 def _field(title: str, value: str, **style: Any) -> str:
-    return st.text_input(title, value, key=_key(title), **style)[: most_characters() + 1]
+    return st.text_input(title, value, key=_key(title), on_change=links.changed, **style)[: most_characters() + 1]
