@@ -8,7 +8,7 @@ import os
 import socket
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +31,10 @@ except ImportError as error:
 ATTEMPTS = 3
 """A task that loses this many workers is probably what kills them."""
 SECONDS_WITHOUT_WORKERS = 600
+
+
+class Stopped(BaseException):
+    """Ends a feeding thread. One that is still inside Ray when the process exits crashes it."""
 
 
 @dataclass(eq=False)
@@ -61,7 +65,8 @@ def tasks_of(units: Iterable[Unit]) -> list[Task]:
 class Actor:
     """A worker, as the ledger sees it."""
 
-    def __init__(self, resources: dict[str, float]) -> None:
+    def __init__(self, resources: dict[str, float], over: Callable[[], bool]) -> None:
+        self._over = over
         self._actor: Any = ray.remote(remote.Remote).options(**resources).remote()
         self.sweep: Sweep | None = None
         self._sent: set[str] = set()
@@ -101,7 +106,11 @@ class Actor:
 
     def _call(self, name: str, *arguments: Any) -> Any:
         try:
-            answer = ray.get(self._actor.call.remote(name, *arguments))
+            call = self._actor.call.remote(name, *arguments)
+            while not ray.wait([call], timeout=0.2)[0]:
+                if self._over():
+                    raise Stopped
+            answer = ray.get(call)
         except ray.exceptions.RayError as error:
             raise WorkerLost(type(error).__name__) from error
         if isinstance(answer, NshotError):
@@ -117,13 +126,13 @@ class Queue:
         self._workers = 0
         self._fatal: BaseException | None = None
 
-    def feed(self, resources: dict[str, float]) -> None:
+    def _feed(self, resources: dict[str, float]) -> None:
         """Keeps one worker busy, and replaces it if it is lost."""
         try:
             losses = 0
             while not self._over():
                 try:
-                    self._keep_busy(Actor(resources))
+                    self._keep_busy(Actor(resources, self._over))
                 except WorkerLost as error:
                     losses += 1
                     require(losses < ATTEMPTS, f"Ray could not start a worker ({error}). Is nshot on every node?")
@@ -132,7 +141,20 @@ class Queue:
                 self._fatal = self._fatal or (None if self._over() else error)
                 self._changed.notify_all()
 
-    def wait(self) -> None:
+    def run(self, workers: list[dict[str, float]]) -> None:
+        threads = [threading.Thread(target=self._feed, args=[resources], daemon=True) for resources in workers]
+        for thread in threads:
+            thread.start()
+        try:
+            self._wait()
+        finally:
+            with self._changed:
+                self._fatal = self._fatal or Stopped()
+                self._changed.notify_all()
+            for thread in threads:
+                thread.join()
+
+    def _wait(self) -> None:
         with self._changed:
             while not self._over():
                 changed = self._changed.wait(SECONDS_WITHOUT_WORKERS)
@@ -203,16 +225,14 @@ def spread(units: Iterable[Unit], ledger: Ledger, address: str) -> None:
     try:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
         require(nodes, "No node of the cluster has a CPU to spare. Start one with `ray start --address`.")
+        workers: list[dict[str, float]]
         if gpus := [node for node in nodes if node.get("GPU")]:
             cores = min(node["CPU"] / node["GPU"] for node in gpus)
             workers = [{"num_gpus": 1, "num_cpus": int(cores)}] * int(sum(node["GPU"] for node in gpus))
         else:
             workers = [{"num_cpus": node["CPU"]} for node in nodes]
         progress.say(f"Workers on the cluster: {len(workers)}.")
-        queue = Queue(tasks, ledger)
-        for resources in workers[: len(tasks)]:
-            threading.Thread(target=queue.feed, args=[resources], daemon=True).start()
-        queue.wait()
+        Queue(tasks, ledger).run(workers[: len(tasks)])
     finally:
         ray.shutdown()
 
