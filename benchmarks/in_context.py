@@ -14,7 +14,7 @@ import torch
 import nshot
 from benchmarks.measuring import alone, product_rate, report, seconds
 from nshot import languages
-from nshot.methods.in_context.prompting import Prompter
+from nshot.methods.in_context.prompting import LocalPrompter
 from nshot.models import hardware, prefix_tree
 from nshot.models.language_model import LanguageModel
 from nshot.tasks import TaskData, get_task
@@ -42,7 +42,7 @@ class Case:
         prompt = prompt.model_copy(update={"directive": fill(prompt.directive, names)})
         support = sample_support(data.pool(self.language, self.language), self.demonstrations, seed=0)
         queries = sample_queries(data.queries(self.language), self.queries)
-        texts = Prompter(model, prompt, data.labels).render(support, queries)
+        texts = LocalPrompter(model, prompt, data.labels).render(support, queries)
         return texts, prompt.candidates(queries[0], data.labels), prompt.max_tokens or 0
 
 

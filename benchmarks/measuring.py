@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from nshot.export import to_markdown
+from nshot.export.sheet import Sheet
+from nshot.export.writers import to_markdown
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -39,4 +40,4 @@ def alone(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str
 
 
 def report(rows: list[dict[str, Any]]) -> None:
-    print(to_markdown(pd.DataFrame(rows).round(2)), flush=True)
+    print(to_markdown(Sheet.of(pd.DataFrame(rows).round(2))), flush=True)

@@ -8,25 +8,27 @@ import tempfile
 import torch
 
 from benchmarks.measuring import alone, product_rate, report, seconds
-from nshot.methods.transfer import training
+from nshot.example import Example
 from nshot.methods.transfer.heads import Tagger
-from nshot.methods.transfer.method import Transfer
+from nshot.methods.transfer.method import TRANSFER
 from nshot.methods.transfer.recipes import Settings
-from nshot.models import hardware
+from nshot.metrics.scoring import scored
+from nshot.models import hardware, training
 from nshot.models.encoder import Encoder
 from nshot.models.hub import find_model
+from nshot.models.settings import Precision
 from nshot.models.windows import size
-from nshot.tasks import Example, TaskData, get_task
+from nshot.tasks import TaskData, get_task
 from nshot.tasks.support import sample_queries
 
 TASK = get_task("ud-pos")
-[RECIPE] = Settings().grid(TASK)
+[RECIPE] = Settings().grid(TASK.id, TASK.kind)
 TRAINING_SENTENCES = 640
 STOCK_BATCH = 32
 
 
-def encoder_for(precision: hardware.Precision) -> Encoder:
-    encoder = Encoder(find_model(Transfer.default_model), precision)
+def encoder_for(precision: Precision) -> Encoder:
+    encoder = Encoder(find_model(TRANSFER.default_model), precision)
     encoder.freeze(RECIPE.frozen_layers)
     return encoder
 
@@ -35,14 +37,14 @@ def training_sentences() -> list[Example]:
     return sample_queries(TaskData(TASK).split("en", "train"), TRAINING_SENTENCES)
 
 
-def train_with_nshot(precision: hardware.Precision) -> dict[str, float]:
+def train_with_nshot(precision: Precision) -> dict[str, float]:
     encoder, sentences = encoder_for(precision), training_sentences()
     head = Tagger(encoder.width, TASK.labels).to(hardware.device())
     taken = seconds(lambda: training.train(encoder, head, sentences, "en", RECIPE))
     return {"tokens/s": sum(map(size, encoder.windows(sentences))) / taken}
 
 
-def train_with_trainer(precision: hardware.Precision, sampling: str) -> dict[str, float]:
+def train_with_trainer(precision: Precision, sampling: str) -> dict[str, float]:
     """The same token ids, labels and trainable layers, with each batch padded to its longest sentence."""
     import transformers
 
@@ -56,7 +58,7 @@ def train_with_trainer(precision: hardware.Precision, sampling: str) -> dict[str
     del encoder
 
     model = transformers.AutoModelForTokenClassification.from_pretrained(
-        Transfer.default_model, num_labels=len(TASK.labels)
+        TRANSFER.default_model, num_labels=len(TASK.labels)
     )
     for name, parameter in model.base_model.named_parameters():
         parameter.requires_grad_(name not in frozen)
@@ -78,7 +80,7 @@ def train_with_trainer(precision: hardware.Precision, sampling: str) -> dict[str
     return {"tokens/s": sum(len(row["input_ids"]) for row in rows) / taken}
 
 
-def evaluate(precision: hardware.Precision) -> dict[str, float]:
+def evaluate(precision: Precision) -> dict[str, float]:
     """From words to outcomes, on a whole test set. Only the encoder's products on real tokens count as work."""
     encoder, sentences = encoder_for(precision), TaskData(TASK).queries("de")
     head, tokens = Tagger(encoder.width, TASK.labels).eval(), sum(map(size, encoder.windows(sentences)))
@@ -86,7 +88,8 @@ def evaluate(precision: hardware.Precision) -> dict[str, float]:
     encoder.finish_training()
 
     def work() -> None:
-        head.outcomes(torch.cat(encoder.encode(encoder.windows(sentences), "de", RECIPE.pooling)), sentences)
+        vectors = torch.cat(encoder.encode(encoder.windows(sentences), "de", RECIPE.pooling))
+        scored(sentences, head.predict(vectors, sentences), TASK.metrics)
 
     before, taken, after = product_rate(encoder.dtype), seconds(work), product_rate(encoder.dtype)
     rate, limit = 2 * weights * tokens / taken / 1e9, max(before, after)
@@ -94,7 +97,7 @@ def evaluate(precision: hardware.Precision) -> dict[str, float]:
 
 
 def main() -> None:
-    precisions: list[hardware.Precision] = ["float32", "mixed"]
+    precisions: list[Precision] = ["float32", "mixed"]
     trained, evaluated = [], []
     for precision in precisions:
         cases: dict[str, tuple] = {

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-    from nshot.models.language_model import Dtype, LanguageModel
-    from nshot.tasks import Example
+    from nshot.example import Example
+    from nshot.models.language_model import LanguageModel
+    from nshot.models.settings import Dtype
 
 Names = str | Sequence[str] | None
 Counts = int | Sequence[int] | None
@@ -20,29 +21,26 @@ def run(
     ray: str | None = None,
     shard: str | None = None,
     dry_run: bool = False,
+    recompute: bool = False,
     **settings: Any,
 ) -> "pd.DataFrame":
     """Computes the runs that are not stored yet, and returns the experiment's rows of `scores`.
 
     The keywords are those of an experiment file, and override the file's. A dry run returns what is left instead.
+    `recompute` computes the stored runs too, and says how far the two agree.
     """
-    from nshot.runner.estimate import work_left
-    from nshot.runner.execute import execute, planned
-    from nshot.runner.experiment import grid_of, read_experiment
+    from nshot.runner.launch import Launch
+    from nshot.store.tables import scores_frame
 
-    grids = [grid_of(settings)] if experiment is None else read_experiment(Path(experiment), settings)
-    if dry_run:
-        return work_left(planned(grids, shard)[0])
-    result_ids = execute(grids, ray, shard)
-    everything = scores()
-    return everything[everything["result_id"].isin(result_ids)].reset_index(drop=True)
+    launch = Launch(Path(experiment) if experiment else None, settings, shard, recompute)
+    return launch.work_left() if dry_run else scores_frame(launch.run(ray))
 
 
 def read_examples(path: str | Path, columns: Mapping[str, str] | None = None) -> "list[Example]":
     """In the file's order, with the unlabelled ones. `columns` may name the text, pair, label or translation."""
+    from nshot.formats.columns import Columns
+    from nshot.formats.reading import read_file
     from nshot.spec import parse
-    from nshot.tasks.own.columns import Columns
-    from nshot.tasks.own.reading import read_file
     from nshot.tasks.own.sources import path_of
 
     return read_file(path_of(path), parse(Columns, columns or {})).examples
@@ -52,25 +50,25 @@ def predict(
     support: str | Path,
     queries: str | Path | None = None,
     output: str | Path | None = None,
-    method: str = "prototypes",
+    method: str | None = None,
     model: str | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> "pd.DataFrame":
     """The queries' table, with `prediction` and `probability`. With no queries, it fills the unlabelled rows in."""
-    from nshot.runner import own_data
+    from nshot.formats.columns import Columns
+    from nshot.labelling.predictions import predict_file
     from nshot.spec import parse
-    from nshot.tasks.own.columns import Columns
 
-    return own_data.predict(support, queries, output, method, model, parse(Columns, columns or {}))
+    return predict_file(support, queries, output, method, model, parse(Columns, columns or {}))
 
 
-def import_results(path: str | Path, shots: int | Mapping[str, int] | None = None, **told: Any) -> int:
+def import_results(path: str | Path, shots: int | Mapping[str, int] | None = None, **overrides: Any) -> int:
     """Stores another tool's results, and returns how many scores were new. The keywords are `nshot import`'s flags."""
     from nshot.store.imports import importing
-    from nshot.store.imports.score import Told
+    from nshot.store.imports.score import ImportOverrides
 
     counts = {"": shots} if isinstance(shots, int) else dict(shots or {})
-    return importing.import_results(Path(path).expanduser(), Told(shots=counts, **told))
+    return importing.import_results(Path(path).expanduser(), ImportOverrides(shots=counts, **overrides))
 
 
 def scores(
@@ -84,9 +82,10 @@ def scores(
     """Measured and published results, with seeds pooled. Each filter takes a value or a list."""
     from nshot.store.catalogue import open_catalogue
     from nshot.store.selection import select
+    from nshot.store.tables import scores_frame
 
     filters = {"task": task, "language": language, "shots": shots, "method": method, "origin": origin, "model": model}
-    return select(open_catalogue().scores, filters)
+    return scores_frame(select(open_catalogue().results, filters))
 
 
 def compare(
@@ -102,8 +101,11 @@ def compare(
     `calibration` applies to in-context classification. `p_holm` is corrected across each pair's languages.
     """
     from nshot.report import paired
+    from nshot.store.catalogue import open_catalogue
+    from nshot.store.selection import select
 
-    return paired.all_pairs(scores(task, language, shots, method, model=model), calibration)
+    filters = {"task": task, "language": language, "shots": shots, "method": method, "model": model}
+    return paired.all_pairs(select(open_catalogue().results, filters), calibration)
 
 
 def sql(query: str) -> "pd.DataFrame":

@@ -1,34 +1,62 @@
 """Mistakes that a user can fix. Each is shown as one plain message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from pydantic import ValidationError
 
 
 class NshotError(Exception):
-    """Says what is wrong and what to do about it."""
+    """Says what is wrong and what to do about it, and names any options that mend it.
+
+    The terminal words an option as a flag, and Python as a keyword. A page shows the cause alone, beside its widgets.
+    """
+
+    def __init__(self, cause: str, *options: str) -> None:
+        super().__init__(cause, *options)
+        self.cause, self.options = cause, options
+
+    def __str__(self) -> str:
+        return self.worded(as_keyword)
+
+    def worded(self, name_option: Callable[[str], str]) -> str:
+        if not self.options:
+            return self.cause
+        return f"{self.cause} Use {' and '.join(map(name_option, self.options))}."
 
 
 class Skipped(NshotError):
     """One run of a grid is impossible, for example because its prompt is too long. The others go on."""
 
 
-class NotAtHand(NshotError):
+class NotDownloaded(NshotError):
     """A dataset would have to be downloaded first."""
 
 
-def explained(error: BaseException) -> str:
-    """In one line. An error that nshot did not expect is named, so that it can be reported."""
+def as_flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def as_keyword(option: str) -> str:
+    if option.endswith("_column"):
+        return f'columns={{"{option.removesuffix("_column")}": ...}}'
+    return f"{option}=..."
+
+
+def explained(error: BaseException) -> NshotError:
+    """Any error as a plain one, without its traceback. One that nshot did not expect is named, to be reported."""
+    if isinstance(error, NshotError):
+        kind = Skipped if isinstance(error, Skipped) else NshotError
+        return kind(error.cause, *error.options)
     if isinstance(error, OSError) and error.strerror:
-        where = f": {error.filename}" if error.filename else ""
-        return f"{error.strerror}{where}. NSHOT_RESULTS, NSHOT_DATA and NSHOT_CHECKPOINTS set where nshot writes."
-    return str(error) if isinstance(error, NshotError) else f"{type(error).__name__}: {error}".splitlines()[0]
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        return NshotError(f"{cause}. NSHOT_RESULTS, NSHOT_DATA and NSHOT_CHECKPOINTS set where nshot writes.")
+    return NshotError(f"{type(error).__name__}: {error}".splitlines()[0])
 
 
-def require(condition: object, message: str) -> None:
+def require(condition: object, cause: str, *options: str) -> None:
     if not condition:
-        raise NshotError(message)
+        raise NshotError(cause, *options)
 
 
 def unknown(what: str, value: object, known: Iterable[str], where: str = "") -> NshotError:

@@ -1,11 +1,18 @@
 """One labelled example, and the ids that identify it."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from operator import attrgetter
+from typing import Literal
 
 from nshot.spec import digest
+
+Kind = Literal["classification", "multiple-choice", "translation", "tagging", "entities", "parsing"]
+WORD_KINDS: tuple[Kind, ...] = ("tagging", "entities", "parsing")
+"""The kinds of task that label each word of a sentence."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,8 +39,24 @@ class Example:
         """A hash of what a method is asked, without the answer."""
         return content_id(self.text, self.pair, *self.choices, "".join(self.words))
 
+    @property
+    def wording(self) -> tuple[str, ...]:
+        """What a method is asked, in a form that is equal for near copies."""
+        return tuple(map(bare, (self.text + "".join(self.words), self.pair, *self.choices)))
+
+    def unanswered(self) -> "Example":
+        """The example as a predictor gets it."""
+        return Example(id=self.id, text=self.text, pair=self.pair, choices=self.choices, words=self.words)
+
 
 _values = attrgetter(*Example.__dataclass_fields__)
+
+
+@lru_cache(maxsize=2**17)  # cross-validation asks again for each fold
+def bare(text: str) -> str:
+    """The text without case, spacing, punctuation or character width. One of punctuation alone, as :) is, keeps it."""
+    folded = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(c for c in folded if not unicodedata.category(c).startswith("P")) or folded
 
 
 def content_id(*texts: str) -> str:

@@ -13,11 +13,14 @@ INSTALLED = (_PACKAGE / "bundle").is_dir()
 HOME = _PACKAGE / "bundle" if INSTALLED else _PACKAGE.parent
 """The folder with app.py, the pages and the shipped results: the checkout, or the wheel's copy of it."""
 
+REPLACED = HOME / "results" / "replaced.csv"
 PUBLISHED = HOME / "results" / "published"
 SHIPPED = HOME / "results" / "runs"
 ANALYSES = HOME / "results" / "analyses"
-WEIGHTS = "weights.safetensors"
-"""In a checkpoint's folder. It is written last."""
+REPLIES = "replies.sqlite"
+"""The file under NSHOT_CHECKPOINTS that keeps what servers have answered."""
+CHECKPOINT_DESCRIPTION, WEIGHTS = "checkpoint.json", "weights.safetensors"
+"""The files in a checkpoint's folder. The weights are written last."""
 
 
 def local_results() -> Path:

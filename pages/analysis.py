@@ -1,27 +1,26 @@
 import streamlit as st
 
-from nshot.dashboard import filters, frame, links, share
+from nshot.dashboard import filters, frame, links, navigation, share
 from nshot.dashboard.charts import analyses
 from nshot.dashboard.charts import display as charts
 from nshot.report import labels
-from nshot.store.catalogue import open_catalogue
 
 NOTHING = "Too few results pass the filters for this chart. Remove one in the sidebar."
 
+navigation.enter()
 st.markdown(
     "Why does an encoder trained on English work in other languages? Wu and Dredze's questions, measured again."
 )
 
-scores = filters.filtered()
-catalogue = open_catalogue()
-palette, phone = filters.results().palette, frame.narrow()
+results = filters.filtered()
+palette, phone = filters.visible().palette, frame.narrow()
 
 st.subheader("Does freezing the lower layers help?", anchor=False)
-frozen = analyses.by_frozen_layers(scores, catalogue)
-share.shows(frozen)
-for number, (_, rows) in enumerate(frozen.groupby(["task", "model", "metric", "basis"]), start=1):
-    charts.show(analyses.frozen_layers(rows, palette, 2 if phone else 3), f"frozen-layers-{number}")
-if frozen.empty:
+frozen = analyses.by_frozen_layers(results)
+for number, points in enumerate(frozen, start=1):
+    share.shows(points)
+    charts.show(analyses.frozen_layers(points, palette, 2 if phone else 3), f"frozen-layers-{number}")
+if not frozen:
     st.info(NOTHING)
 else:
     st.caption(
@@ -39,30 +38,30 @@ st.caption(
 )
 
 st.subheader("Do shared subwords explain transfer?", anchor=False)
-overlap = analyses.with_overlap(scores)
-if overlap.empty:
+if not analyses.by_overlap(results, "by_type"):
     st.info(NOTHING)
 else:
     ways = {"by_type": "Each distinct subword once", "by_token": "Every occurrence"}
     column = links.one("Count", "count", list(ways), ways.__getitem__, width=260)
-    panels = [(labels.short_title(str(task)), rows) for task, rows in overlap.groupby("task")]
+    panels = {labels.short_title(next(iter(points)).task): points for points in analyses.by_overlap(results, column)}
     title = "Zero-shot mBERT against subword overlap with English"
     x_title = "Test subwords seen in English training (%)"
-    charts.show(analyses.scatters(panels, column, x_title, title, palette, 1 if phone else 3), "overlap")
+    charts.show(analyses.scatters(panels, x_title, title, palette, 1 if phone else 3), "overlap")
     st.caption(
         "r is Pearson's correlation. English is left out, and so is any language that is mostly unknown tokens. "
         "Related languages share both subwords and grammar, so it shows no cause."
     )
 
 st.subheader("Is parsing harder further from English?", anchor=False)
-distant = analyses.with_distance(scores, catalogue)
-if distant.empty:
+if not (by_system := analyses.by_distance(results)):
     st.info(NOTHING)
 else:
-    by_system = [(next(rows.itertuples()), rows) for _, rows in distant.groupby("series")]
-    panels = [(f"{labels.system(first)}, {labels.origin(first)}", rows) for first, rows in by_system]
+    panels = {}
+    for points in by_system:
+        first = next(iter(points))
+        panels[f"{labels.system(first)}, {labels.origin(first)}"] = points
+        share.shows(points)
     title = "Zero-shot parsing against distance from English"
-    chart = analyses.scatters(panels, "distance", "Distance from English", title, palette, 1 if phone else 3)
+    chart = analyses.scatters(panels, "Distance from English", title, palette, 1 if phone else 3)
     charts.show(chart, "distance")
-    share.shows(distant)
     st.caption("The distances are those in Wu and Dredze's parsing table. Both panels show the same languages.")

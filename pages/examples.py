@@ -1,43 +1,45 @@
 import streamlit as st
 
-from nshot.dashboard import filters, links, provenance, share
+from nshot.dashboard import filters, links, navigation, provenance, share
 from nshot.dashboard.examples import sections
 from nshot.dashboard.examples.stored_run import seeds_of, stored_run
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
 from nshot.report import labels
+from nshot.report.series import grouped
 
-everything = filters.results().scores
-linked = everything[everything["result_id"].isin(links.asked("result") or [])]  # a link may name a result alone
+navigation.enter()
+everything = filters.visible().results
+asked = links.asked("result") or []
+linked = next((result for result in everything if result.result_id in asked), None)
 
-with st.container(horizontal=True):
-    task = filters.choose_task(default=[*linked["task"], "sib200"][0])
-    scores = filters.filtered(task=[task])
-    language = filters.choose_language(scores, default=[*linked["language"], "de"][0])
-    scores = scores[scores["language"] == language]
-    shown = (scores["metric"] == labels.metrics_of(task, scores)[0]) | (scores["origin"] == "imported")
-    scores = scores[shown].sort_values(["method", "curve", "shots"])
+with st.container(horizontal=True):  # a link may name a result alone, and that decides the task and the language
+    task = filters.choose_task(filters.filtered(), default=linked.task if linked else "sib200")
+    results = filters.filtered(task=[task])
+    language = filters.choose_language(results, default=linked.language if linked else "de")
+    metric = labels.metrics_of(task, (result for result in results if result.language == language))[0]
+    results = [r for r in results if r.language == language and (r.metric == metric or r.origin == "imported")]
 
-    raw = {str(row.result_id): row for row in scores.drop_duplicates("result_id").itertuples()}
-    names = {key: labels.result(row) for key, row in raw.items()}
-    default = max(raw, key=lambda key: (raw[key].method == "in-context", raw[key].value))
-    result = links.one("Result", "result", list(raw), names.__getitem__, default, f"{task}-{language}", width=440)
-    calibrations = {str(row.calibration): row for row in scores[scores["result_id"] == result].itertuples()}
+    by_id = grouped(results, lambda result: str(result.result_id))
+    names = {key: labels.full_name(own[0]) for key, own in by_id.items()}
+    default = max(by_id, key=lambda key: (by_id[key][0].method.prompts, by_id[key][0].value))
+    chosen = links.one("Result", "result", list(by_id), names.__getitem__, default, f"{task}-{language}", width=440)
+    calibrations = {result.system.calibration: result for result in by_id[chosen]}
     offered = [name for name in labels.CALIBRATIONS if name in calibrations]
     explained = labels.TERMS["calibration"]
     calibration = links.one(
         "Calibration", "calibration", offered, labels.CALIBRATIONS.__getitem__, width=130, help=explained
     )
-    row = calibrations[calibration]
-    seeds = list(map(str, seeds_of(row)))
+    result = calibrations[calibration]
+    seeds = list(map(str, seeds_of(result)))
     seed = links.one("Seed", "seed", seeds, scope="examples", width=90, help="Each seed draws another support set.")
 
-share.shows(scores[scores["result_id"] == result])
-run, kind = stored_run(row, int(seed)), sections.kind_of(row)
-name, *details = map(escape_markdown, labels.details(row))
+share.shows([result])
+run = stored_run(result, int(seed))
+name, *details = map(escape_markdown, labels.details(result))
 st.markdown(f"**{name}**  \n{' · '.join(details[:3])}")
 st.caption(" ".join(detail.rstrip(".") + "." for detail in details[3:]))
 with st.expander("Where this result came from"):
-    provenance.show(row)
+    provenance.show(result)
 
 if run.outcomes.empty:
     st.info("This result was imported without its examples. lm-evaluation-harness keeps them with `--log_samples`.")
@@ -45,13 +47,10 @@ elif run.outcomes["prediction"].isna().all():
     correct, total = run.outcomes[["correct", "total"]].sum()
     st.info(f"This result keeps counts only: {correct:,} of {total:,} were right.")
 else:
-    sections.by_label(run, kind)
-    texts = sections.load_texts(row, run)
-    sections.mistakes(run, texts, kind)
-    alike = everything[(everything["query_set"] == row.query_set) & (everything["language"] == language)]
-    alike = alike[
-        (alike["problem"] == row.problem) & (alike["metric"] == row.metric) & (alike["calibration"] == "none")
-    ]
-    if rivals := {str(other.result_id): other for other in alike.itertuples() if other.key != row.key}:
-        sections.against(row, run, rivals, texts, kind)
-    sections.exact_prompt(row, run, texts)
+    sections.by_label(run, result.kind)
+    texts = sections.load_texts(result, run)
+    sections.mistakes(run, texts, result.kind)
+    alike = [other for other in everything if other is not result and other.shares_queries_with(result)]
+    if rivals := {str(other.result_id): other for other in alike if other.system.calibration == "none"}:
+        sections.against(result, run, rivals, texts, result.kind)
+    sections.exact_prompt(result, run, texts)

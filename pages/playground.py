@@ -1,13 +1,14 @@
 import streamlit as st
 
-from nshot.dashboard import links
+from nshot.dashboard import links, navigation
 from nshot.dashboard.playground import answers, editor, host, meter, served, tagging
 from nshot.dashboard.server import is_local
 from nshot.errors import NshotError
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
 
 TOOLS = {"prompt": "Write a prompt", "tag": "Tag or parse a sentence"}
 
+navigation.enter()
 with st.sidebar:
     tool = links.one("What to try", "tool", list(TOOLS) if is_local() else ["prompt"], TOOLS.__getitem__)
 
@@ -26,7 +27,7 @@ else:
         try:
             st.session_state["answered"] = answers.answer(draft)
         except NshotError as error:
-            st.error(escape_markdown(str(error)))
+            st.error(escape_markdown(error.cause))
     answered = st.session_state.get("answered")
     answered = answered if answered and answered.draft == draft else None  # only beside the prompt that gave them
     answers.cards(draft, answered)
@@ -39,5 +40,5 @@ else:
     if draft.model not in served.listed() and (measured := meter.measure(draft.model, draft.rendered())):
         used, window = measured
         limit = window if is_local() else min(window, host.PUBLIC_TOKENS)
-        allowed = f", of which this host allows {limit:,}" * (limit < window)
+        allowed = f", of which this host allows {limit:,}" if limit < window else ""
         gauge.progress(min(used / limit, 1.0), f"{used:,} tokens in a window of {window:,}{allowed}")

@@ -2,10 +2,12 @@ import shlex
 
 import streamlit as st
 
+from nshot.dashboard import navigation
 from nshot.dashboard.server import is_local
 from nshot.dashboard.your_data import sections, upload
 from nshot.dashboard.your_data.work import Work
 
+navigation.enter()
 st.markdown(
     "Bring a spreadsheet with a few labelled texts, in any language. See how far they get you, and label the rest."
 )

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from nshot import paths, progress
 from nshot.metrics.intervals import pool
-from nshot.metrics.scores import Clusters
+from nshot.metrics.scores import ACCURACY, Clusters
 from nshot.models.encoder import Encoder
 from nshot.models.hub import ModelRef
 from nshot.tasks import TaskData, get_task
@@ -31,12 +31,12 @@ def measure(model: ModelRef, languages: Sequence[str] = ()) -> pd.DataFrame:
     layers = range(encoder.depth + 1)
 
     vectors: dict[str, list[torch.Tensor]] = {"dev": [], "test": []}
-    with progress.bar("Encoding", len(languages), "languages") as bar:
+    with progress.steps("Encoding", len(languages), "languages") as advance:
         for language in languages:
             for split, rows in vectors.items():
                 windows = encoder.windows(sample_queries(data.split(language, split), SENTENCES))
                 rows += encoder.encode(windows, language, "mean", layers)
-            bar.update()
+            advance(1)
     fitting, scoring = torch.cat(vectors["dev"]).numpy(), torch.cat(vectors["test"]).numpy()  # [texts, layers, width]
     gold = np.repeat(languages, SENTENCES)
     clusters = Clusters([str(sentence) for _ in languages for sentence in range(SENTENCES)])
@@ -45,7 +45,7 @@ def measure(model: ModelRef, languages: Sequence[str] = ()) -> pd.DataFrame:
     for layer in layers:
         probe = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)).fit(fitting[:, layer], gold)
         correct = probe.predict(scoring[:, layer]) == gold
-        scores.append(clusters.score("accuracy", np.stack([correct, np.ones(len(gold))], axis=1)))
+        scores.append(clusters.score(ACCURACY, np.stack([correct, np.ones(len(gold))], axis=1)))
     values, errors = np.array([score.value for score in scores]), np.stack([score.errors for score in scores])
     pooled = pool(np.array(layers), values, errors, np.full(len(layers), clusters.count))
     facts = {"model": model.name, "revision": model.revision, "languages": len(languages), "examples": len(gold)}

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 from transformers import AutoTokenizer
 
+from nshot.example import Example
 from nshot.models.hub import ModelRef
-from nshot.tasks import Example, TaskData, get_task
+from nshot.tasks import TaskData, get_task
 
 TASKS = ("sib200", "xnli", "uner", "ud-pos", "ud-parsing")
 

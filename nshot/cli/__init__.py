@@ -6,7 +6,7 @@ import sys
 import typer
 
 from nshot.cli import dashboard, experiments, own_data, prompting, results
-from nshot.errors import NshotError, explained
+from nshot.errors import NshotError, as_flag, explained
 
 app = typer.Typer(
     help="How far n labelled examples get you on a task, in a language, by each method.",
@@ -24,6 +24,7 @@ for command in (
     results.sql,
     results.publish,
     experiments.tasks,
+    experiments.methods,
     experiments.analyse,
 ):
     app.command()(command)
@@ -39,14 +40,16 @@ def main() -> None:
     try:
         app()
     except NshotError as error:
-        sys.exit(str(error))
+        sys.exit(error.worded(as_flag))
     except OSError as error:
         if error.strerror is None:
             raise
-        sys.exit(explained(error))
+        sys.exit(explained(error).cause)
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
-            kept = " Finished runs are kept, and the same command goes on from them." * (sys.argv[1:2] == ["run"])
-            print(f"\nStopped.{kept}", file=sys.stderr, flush=True)
+            message = "\nStopped."
+            if sys.argv[1:2] == ["run"]:
+                message += " Finished runs are kept, and the same command goes on from them."
+            print(message, file=sys.stderr, flush=True)
             os._exit(INTERRUPTED)  # a normal exit would wait for downloads and requests in other threads
         raise

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import nshot
 from nshot.cli.flags import (
     Format,
     LabelColumn,
     Languages,
+    Methods,
     Models,
     Output,
     PairColumn,
@@ -28,9 +28,7 @@ from nshot.errors import NshotError
 
 def run(
     experiment: Annotated[Path | None, Argument(help="A TOML file. Flags override it.")] = None,
-    method: Annotated[
-        list[str] | None, Option(metavar="NAMES", help="in-context, prototypes, transfer, tf-idf.")
-    ] = None,
+    method: Methods = None,
     task: Tasks = None,
     data: Annotated[str | None, Option(help="In place of a task: your own file, a Hub dataset, or `sample`.")] = None,
     test_data: Annotated[str | None, Option(help="Score on this file, in place of cross-validation.")] = None,
@@ -53,11 +51,15 @@ def run(
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the runs over this Ray cluster.")] = None,
     shard: Annotated[str | None, Option(metavar="I/N", help="Do one of n parts, as in a SLURM array.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List what is stored and what is left, with its time.")] = False,
+    recompute: Annotated[
+        bool, Option("--recompute", help="Compute stored runs again too, and say how far they agree.")
+    ] = False,
     output: Output = Format.table,
 ) -> None:
     """Compute an experiment's runs, skipping those already stored, and show its scores."""
     # pandas would slow `--help` down
     from nshot.cli.output import print_advice, print_prompt_spread, print_scores, print_work_left
+    from nshot.runner.launch import Launch
 
     if experiment is None and not (data or task):
         raise NshotError(
@@ -80,15 +82,16 @@ def run(
         "ways": ways,
     }
     given = {name: value for name, value in flags.items() if value is not None} | assignments(settings)
-    scores = nshot.run(experiment, ray=ray, shard=shard, dry_run=dry_run, **given)
+    launch = Launch(experiment, given, shard, recompute)
     if dry_run:
-        print_work_left(scores, output)
+        print_work_left(launch.work_left(), output)
         return
-    print_scores(scores, output)
+    results = launch.run(ray)
+    print_scores(results, output)
     if output == Format.table:
-        print_prompt_spread(scores)
+        print_prompt_spread(results)
         if data:
-            print_advice(scores)
+            print_advice(results)
 
 
 def tasks(output: Output = Format.table) -> None:
@@ -100,6 +103,20 @@ def tasks(output: Output = Format.table) -> None:
 
     rows = [(task.id, task.title, task.kind, " ".join(task.languages)) for task in all_tasks().values()]
     print_table(pd.DataFrame(rows, columns=["task", "title", "kind", "languages"]), output)
+
+
+def methods(output: Output = Format.table) -> None:
+    """List the methods, with their kinds of task and their settings."""
+    import pandas as pd
+
+    from nshot.cli.output import print_table
+    from nshot.methods import METHODS
+
+    rows = [
+        (method.name, method.explanation, " ".join(method.kinds), " ".join(method.settings_type.model_fields))
+        for method in METHODS.values()
+    ]
+    print_table(pd.DataFrame(rows, columns=["method", "explanation", "kinds", "settings"]), output)
 
 
 class Analysis(StrEnum):

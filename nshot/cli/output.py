@@ -1,6 +1,7 @@
 """Prints tables."""
 
 import sys
+from collections.abc import Sequence
 
 import pandas as pd
 from rich import box
@@ -8,91 +9,78 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from nshot import export, progress
+from nshot import progress
 from nshot.cli.flags import Format
-from nshot.report import advice, paired
-from nshot.report.labels import MARKS, marks, notes
+from nshot.export import writers
+from nshot.export.sheet import Sheet, without_empty_columns
+from nshot.report import advice, labels, paired
+from nshot.store.results import Result
+from nshot.store.tables import scores_frame
 
-_WRITERS = {"csv": export.to_csv, "json": export.to_json, "markdown": export.to_markdown, "latex": export.to_latex}
+_WRITERS = {Format.csv: writers.to_csv, Format.markdown: writers.to_markdown, Format.latex: writers.to_latex}
+_FOR_PEOPLE = ["origin", "task", "language", "model", "setting", "variant", "edition", "shots", "shot_unit"]
 
 
-def print_table(table: pd.DataFrame, output: Format) -> None:
-    if output in _WRITERS:
-        sys.stdout.write(_WRITERS[output](table))
+def print_table(table: pd.DataFrame, output: Format, footnotes: Sequence[str] = ()) -> None:
+    if output == Format.json:
+        sys.stdout.write(writers.to_json(table))
         return
-    header, *rows = export.cells(table)
-    aligned = zip(header, export.numeric(table), strict=True)
-    drawn = Table(
-        *(Column(Text(name), justify="right" if right else "left") for name, right in aligned),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-    )
-    for row in rows:
-        drawn.add_row(*map(Text, row))
+    sheet = Sheet.of(table, footnotes)
+    if output in _WRITERS:
+        sys.stdout.write(_WRITERS[output](sheet))
+        return
+    columns = [Column(Text(own.name), justify="right" if own.kind == "number" else "left") for own in sheet.columns]
+    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for line in sheet.lines:
+        drawn.add_row(*(Text(cell.text) for cell in line.cells))
     Console(width=10_000).print(drawn, crop=False)  # a narrow terminal should wrap lines, not cut numbers
+    for footnote in footnotes:
+        progress.say(footnote)
 
 
-def print_scores(scores: pd.DataFrame, output: Format) -> None:
+def print_scores(results: Sequence[Result], output: Format) -> None:
     """Programs get every column. People get the ones that say something, with the notes numbered underneath."""
+    scores = scores_frame(results)
     if output in (Format.csv, Format.json):
         print_table(scores, output)
         return
-    if scores.empty:
+    if not results:
         return
-    per_row = [notes(row) for row in scores.itertuples()]
-    numbers = {note: n for n, note in enumerate(dict.fromkeys(note for row in per_row for note in row), start=1)}
-    columns = [
-        "origin",
-        "task",
-        "language",
-        "model",
-        "setting",
-        "variant",
-        "shots",
-        "shot_unit",
-        "calibration",
-        "metric",
-    ]
-    table = scores[columns].assign(
-        model=[f"{row.model} {marks(row)}".strip() for row in scores.itertuples()],
+    notes, marks = list(map(labels.notes, results)), list(map(labels.marks, results))
+    numbers = {note: n for n, note in enumerate(dict.fromkeys(note for own in notes for note in own), start=1)}
+    table = scores[_FOR_PEOPLE].assign(
+        model=[f"{result.model} {own}".strip() for result, own in zip(results, marks, strict=True)],
         calibration=scores["calibration"].replace("none", ""),
+        metric=scores["metric"],
         **scores[["value", "low", "high"]].round(1),
         seeds=scores["seeds"],
-        notes=[",".join(str(numbers[note]) for note in row) for row in per_row],
+        notes=[",".join(str(numbers[note]) for note in own) for own in notes],
     )
-    table = export.without_empty_columns(table)
-    print_table(table, output)
-
     footnotes = [f"{number}: {note}" for note, number in numbers.items()]
-    footnotes += [f"{mark}: {meaning}." for mark, meaning in MARKS.values() if table["model"].str.contains(mark).any()]
-    if "low" in table:
-        single = " They come from one training run." * bool(
-            (scores["result_id"].notna() & (scores["method"] == "transfer")).any()
-        )
-        footnotes.append(
-            f"low, high: 95% intervals over the queries and, with several seeds, the support draws.{single}"
-        )
-    for footnote in footnotes:
-        if output == Format.table:
-            progress.say(footnote)
-        else:
-            print("\n" + (export.escape_latex if output == Format.latex else export.escape_markdown)(footnote))
+    footnotes += [f"{mark}: {meaning}." for mark, meaning in labels.MARKS.items() if mark in "".join(marks)]
+    if any(result.low is not None for result in results):
+        footnotes.append("low, high: 95% intervals over the queries and, with several seeds, the support draws.")
+        if any(result.is_trained for result in results):
+            footnotes[-1] += " They come from one training run."
+    print_table(without_empty_columns(table), output, footnotes)
 
 
-def print_advice(scores: pd.DataFrame) -> None:
-    if said := advice.sentences(scores):
+def print_advice(results: Sequence[Result]) -> None:
+    if said := advice.sentences(results):
         print("", *said, sep="\n")
 
 
 def print_work_left(work: pd.DataFrame, output: Format) -> None:
-    print_table(work if output != Format.table else export.without_empty_columns(work), output)
-    hours, minutes = divmod(max(1, round(work["minutes"].sum())), 60)
-    time = f", in roughly {f'{hours:,} h ' * (hours > 0)}{minutes} min on this machine" * bool(work["pflop"].sum())
-    progress.say(f"Runs left: {work['left'].sum():,}{time}.")
+    print_table(without_empty_columns(work) if output == Format.table else work, output)
+    summary = f"Runs left: {work['left'].sum():,}"
+    if work["pflop"].sum():
+        hours, minutes = divmod(max(1, round(work["minutes"].sum())), 60)
+        time = f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
+        summary += f", in roughly {time} on this machine"
+    progress.say(f"{summary}.")
 
 
-def print_prompt_spread(scores: pd.DataFrame) -> None:
-    if len(spread := paired.prompt_spread(scores)):
+def print_prompt_spread(results: Sequence[Result]) -> None:
+    if len(spread := paired.prompt_spread(results)):
         print("\nOver the prompts' wordings:")
         print_table(spread, Format.table)

@@ -23,8 +23,8 @@ def show(
     import pandas as pd
 
     from nshot.cli.output import print_table
-    from nshot.tasks.own.columns import Columns
-    from nshot.tasks.own.reading import read_file
+    from nshot.formats.columns import Columns
+    from nshot.formats.reading import read_file
     from nshot.tasks.own.sources import path_of
 
     reading = read_file(path_of(file), Columns(**columns(text_column, pair_column, label_column, translation_column)))
@@ -40,7 +40,7 @@ def predict(
     support: Annotated[str, Option(help="A file with labelled texts.")],
     output: Annotated[Path, Option(help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")],
     queries: Annotated[str | None, Option(help="A file of new texts. Default: the support's unlabelled rows.")] = None,
-    method: Annotated[str, Option(help="prototypes or tf-idf.")] = "prototypes",
+    method: Annotated[str | None, Option(help="prototypes (the default) or tf-idf.")] = None,
     model: Annotated[str | None, Option(help="An encoder. Default: the multilingual MiniLM.")] = None,
     text_column: TextColumn = None,
     pair_column: PairColumn = None,

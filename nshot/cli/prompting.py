@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import nshot
 from nshot import progress
 from nshot.cli.flags import Format, Output
 from nshot.errors import unknown
@@ -33,11 +32,13 @@ def prompt(
     from nshot.cli.output import print_table
     from nshot.drafts import draft as drafts
     from nshot.drafts.live import by_server, by_shots
+    from nshot.formats.text import read_text
     from nshot.methods.in_context.server_prompting import modes_for
+    from nshot.models.hub import find_model
     from nshot.models.server.endpoint import Endpoint
     from nshot.models.server.model import ServerModel
     from nshot.models.server.replies import Replies
-    from nshot.tasks.readers import read_text
+    from nshot.models.shared import Shared
 
     if preset and preset not in drafts.presets():
         raise unknown("preset", preset, drafts.presets())
@@ -59,7 +60,7 @@ def prompt(
         server = ServerModel.probed(Endpoint(endpoint, model, Replies(None)), modes_for(draft.labels), False)
         answers = by_server(draft, server)
     else:
-        answers = by_shots(draft, nshot.load_language_model(model))
+        answers = by_shots(draft, find_model(model), Shared())
     progress.say(draft.rendered() + "\n")
     rows = [
         {"shots": count, "answer": answer.text}

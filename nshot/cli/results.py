@@ -22,12 +22,20 @@ def scores(
 ) -> None:
     """Show measured and published scores, with seeds pooled."""
     from nshot.cli.output import print_scores  # pandas would slow `--help` down
+    from nshot.store.catalogue import open_catalogue
+    from nshot.store.selection import select
 
-    found = nshot.scores(
-        names(task), names(language), counts("--shots", shots), names(method), names(origin), names(model)
-    )
+    filters = {
+        "task": names(task),
+        "language": names(language),
+        "shots": counts("--shots", shots),
+        "method": names(method),
+        "origin": names(origin),
+        "model": names(model),
+    }
+    found = select(open_catalogue().results, filters)
     print_scores(found, output)
-    if found.empty:
+    if not found:
         progress.say("No results match. Remove a filter, or measure them with `nshot run`.")
 
 
@@ -78,8 +86,8 @@ def import_results(
     """Add another tool's results. What its file does not say is asked for."""
     given = dict(part.rpartition("=")[::2] for part in names(shots) or ())
     by_task = dict(zip(given, counts("--shots", list(given.values())) or (), strict=False))
-    told = {"model": model, "task": task, "language": language, "split": split, "method": method, "scale": scale}
-    nshot.import_results(path, by_task, **told)
+    overrides = {"model": model, "task": task, "language": language, "split": split, "method": method, "scale": scale}
+    nshot.import_results(path, by_task, **overrides)
 
 
 def publish(

@@ -1,8 +1,8 @@
 """The sidebar's filters, which the explore pages share."""
 
 from collections.abc import Callable, Mapping, Sequence, Sized
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,62 +15,68 @@ from nshot.dashboard.charts.style import Palette
 from nshot.dashboard.findings import Finding, findings
 from nshot.dashboard.frame import NothingToShow
 from nshot.dashboard.server import is_local
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
+from nshot.methods import described
+from nshot.metrics.scores import get_metric
 from nshot.models.known import facts
 from nshot.report import labels
-from nshot.report.series import annotated
+from nshot.store import tables
 from nshot.store.catalogue import Catalogue, Contents, contents, open_catalogue
+from nshot.store.results import Result
 from nshot.tasks import all_tasks
 
 FILTERS = {"task": "Task", "language": "Language", "shots": "Shots", "method": "Method", "model": "Model"}
 GROUPINGS = {"none": "No groups", "family": "Family", "script": "Script"}
-NEEDS = {"shots": "shots", "examples": "result_id"}
-"""A page that can only show the rows with a value in this column."""
 
 
-@dataclass(frozen=True, eq=False)
-class Results:
-    """What all visitors share, until a result file changes."""
+class Visible:
+    """The results that visitors may see. All of them share this, until a result file changes."""
 
-    scores: pd.DataFrame
-    ids: dict[str, pd.Categorical]
-    """The filterable columns, as the text that a URL holds."""
-    published_models: frozenset[str]
-    palette: Palette
+    def __init__(self, catalogue: Catalogue, local: bool) -> None:
+        """Results on the owner's own data hold their labels and file names, which are not for visitors."""
+        self.results = [result for result in catalogue.results if local or not result.private]
+        self.ids = {name: pd.Categorical(pd.array(tables.column(name, self.results), "string")) for name in FILTERS}
+        """What each filter compares, as the text that a URL holds."""
+        self.showable = {
+            "shots": np.array([result.shots is not None for result in self.results]),
+            "examples": np.array([result.result_id is not None for result in self.results]),
+        }
+        """For the pages that cannot show every result, the ones that they can."""
+        self.published_models = {result.model for result in self.results if result.is_published}
+        self.palette = Palette(self.results)
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return findings(self.scores)
+        return findings(self.results)
 
 
-@lru_cache(maxsize=1)
-def _prepared(catalogue: Catalogue, local: bool) -> Results:
-    """Results on the owner's own data hold their labels and file names, which are not for visitors."""
-    scores = annotated(catalogue.scores[local | ~catalogue.scores["private"]].reset_index(drop=True))
-    ids = {name: pd.Categorical(scores[name].astype("string")) for name in FILTERS}
-    return Results(scores, ids, frozenset(scores["model"][~scores["measured"]]), Palette(scores))
+_visible = lru_cache(maxsize=1)(Visible)
 
 
 def sidebar() -> None:
     seen, catalogue = contents(), open_catalogue()
-    st.session_state["results"] = results = _prepared(catalogue, is_local())
+    st.session_state["visible"] = everything = _visible(catalogue, is_local())
     for problem in catalogue.problems:
         st.warning(escape_markdown(problem))
     st.session_state["chosen"] = chosen = {
-        name: links.values(name, list(results.ids[name].categories)) for name in FILTERS
+        name: links.values(name, list(everything.ids[name].categories)) for name in FILTERS
     }
-    published = results.published_models
+    published = everything.published_models
     label: dict[str, links.Label] = {
         "task": labels.task_title,
         "language": languages.name,
-        "model": lambda model: facts(model).name + " (published)" * (model in published),
+        "method": lambda name: described(name).heading,
+        "model": lambda model: f"{facts(model).name} (published)" if model in published else facts(model).name,
     }
     order: dict[str, Callable] = {"shots": int, "model": lambda model: (model in published, facts(model).name)}
+    explained = {"shots": labels.TERMS["shots"], "method": "\n\n".join(labels.methods_explained())}
     with st.sidebar:
         for name, title in FILTERS.items():
-            offered = results.ids[name][_matching({**chosen, name: []})].unique().dropna()  # what leaves some results
+            offered = (
+                everything.ids[name][_matching({**chosen, name: []})].unique().dropna()
+            )  # what leaves some results
             options = sorted({*offered, *chosen[name]}, key=order.get(name, label.get(name)))
-            style: dict[str, Any] = {"placeholder": "All", "help": labels.TERMS.get(name)}
+            style: dict[str, Any] = {"placeholder": "All", "help": explained.get(name)}
             links.several(title, name, options, chosen[name], label.get(name, str), **style)
         st.session_state["grouping"] = links.one("Group languages by", "group", list(GROUPINGS), GROUPINGS.__getitem__)
         if is_local():
@@ -78,7 +84,7 @@ def sidebar() -> None:
 
 
 def keep() -> None:
-    """On a page without the sidebar."""
+    """Keeps the filters while the visitor is on a page without the sidebar."""
     for name, values in st.session_state.get("chosen", {}).items():
         links.keep(name, values)
     links.keep("group", grouping())
@@ -91,16 +97,16 @@ def _watch(seen: Contents) -> None:
 
 
 def _matching(chosen: Mapping[str, Sequence[str]]) -> np.ndarray:
-    needed = NEEDS.get(st.session_state["page"], "value")
-    kept = results().scores[needed].notna().to_numpy(copy=True)
+    everything = visible()
+    kept = everything.showable.get(st.session_state["page"], np.ones(len(everything.results), bool)).copy()
     for name, values in chosen.items():
         if values:
-            kept &= results().ids[name].isin(values)
+            kept &= everything.ids[name].isin(values)
     return kept
 
 
-def results() -> Results:
-    return st.session_state["results"]
+def visible() -> Visible:
+    return st.session_state["visible"]
 
 
 def chosen(name: str) -> list[str]:
@@ -111,32 +117,33 @@ def grouping() -> str:
     return str(st.session_state.get("grouping", "none"))
 
 
-def filtered(**instead: Sequence[str]) -> pd.DataFrame:
-    """The scores that pass the filters, with the named filters replaced."""
-    return results().scores[_matching(st.session_state["chosen"] | instead)]
+def filtered(**instead: Sequence[str]) -> list[Result]:
+    """The results that pass the filters, with the named filters replaced."""
+    return list(compress(visible().results, _matching(st.session_state["chosen"] | instead).tolist()))
 
 
-def require(rows: Sized) -> None:
-    if not len(rows):
+def require(results: Sized) -> None:
+    if not len(results):
         raise NothingToShow("No results match these filters. Remove one in the sidebar, or add some with `nshot run`.")
 
 
-def choose_task(default: str, among: pd.Series | None = None) -> str:
+def choose_task(results: Sequence[Result], default: str) -> str:
     """For a page that shows one task at a time. Tasks with measured results come first."""
-    kept = _matching(st.session_state["chosen"]) & (True if among is None else among.to_numpy())
-    require(np.flatnonzero(kept))
-    ids, declared = results().ids["task"], list(all_tasks())
-    measured = set(ids[kept & results().scores["measured"].to_numpy()].unique())
-    tasks = sorted(ids[kept].unique(), key=lambda task: (task not in measured, [*declared, task].index(task), task))
+    require(results)
+    measured, declared = {result.task for result in results if not result.is_published}, list(all_tasks())
+    tasks = sorted(
+        {r.task for r in results}, key=lambda task: (task not in measured, [*declared, task].index(task), task)
+    )
     return links.one("Task", "show", tasks, labels.task_title, default, st.session_state["page"], width=240)
 
 
-def choose_language(scores: pd.DataFrame, default: str) -> str:
-    codes = sorted(scores["language"].unique(), key=languages.name)
+def choose_language(results: Sequence[Result], default: str) -> str:
+    codes = sorted({result.language for result in results}, key=languages.name)
     return links.one("Language", "in", codes, languages.name, default, st.session_state["page"], width=170)
 
 
-def choose_metric(scores: pd.DataFrame, task: str) -> str:
-    metrics = labels.metrics_of(task, scores)
-    explained = " ".join(labels.TERMS.get(metric, "") for metric in metrics).strip()
-    return links.one("Metric", "metric", metrics, labels.metric, scope=task, width=140, help=explained or None)
+def with_chosen_metric(results: Sequence[Result], task: str) -> list[Result]:
+    metrics = labels.metrics_of(task, results)
+    explained = " ".join(get_metric(name).explanation for name in metrics).strip()
+    metric = links.one("Metric", "metric", metrics, labels.metric, scope=task, width=140, help=explained or None)
+    return [result for result in results if result.metric == metric]

@@ -1,13 +1,18 @@
 """A few sentences that sum the stored results up. Each is left out where the results for it are missing."""
 
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-import pandas as pd
-
+from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.models.known import facts
 from nshot.report import labels
-from nshot.report.series import headline
+from nshot.report.series import grouped, headline
+from nshot.store.results import FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER, Result
+
+Pairs = list[tuple[Result, Result]]
+"""Results, each with the one that it is compared with."""
 
 
 @dataclass(frozen=True)
@@ -18,99 +23,100 @@ class Finding:
     link: dict[str, Any]
 
 
-def findings(scores: pd.DataFrame) -> list[Finding]:
-    columns = ["task", "language", "method", "model", "metric", "measured", "variant", "calibration", "setting"]
-    columns += ["shots", "shot_unit", "support_size", "curve", "basis", "dataset", "query_set", "result_id", "value"]
-    rows = scores.loc[~scores["metric"].isin(["uas", "chrf", "bleu"]) & (scores["origin"] != "imported"), columns]
-    main = headline(rows)
-    found = [_against_transfer(main), _gain_from_shots(main), _calibration(rows), _against_the_paper(main)]
+def findings(results: Sequence[Result]) -> list[Finding]:
+    results = [r for r in results if r.metric not in ("uas", "chrf", "bleu") and r.origin != "imported"]
+    abroad = [result for result in headline(results) if result.language != "en"]
+    measured = [result for result in abroad if not result.is_published]
+    zero_shot = [result for result in measured if result.supervision.setting == ZERO_SHOT_TRANSFER]
+    found = [
+        _against_transfer(measured, zero_shot),
+        _gain_from_shots(measured, zero_shot),
+        _calibration(results),
+        _against_the_paper(zero_shot, abroad),
+    ]
     return [finding for finding in found if finding]
 
 
-def _against_transfer(rows: pd.DataFrame) -> Finding | None:
-    """One encoder by both methods, at the most shots, on the task with the most languages."""
-    transfer = rows[rows["measured"] & (rows["setting"] == "zero-shot-transfer") & (rows["language"] != "en")]
-    own = rows[rows["method"] == "prototypes"]
-    pairs = own.merge(transfer, on=["task", "language", "metric", "query_set", "model"], suffixes=("", "_other"))
-    if not (best := _widest(pairs, ["curve", "curve_other", "shots"], "shots")):
+def _against_transfer(measured: Sequence[Result], zero_shot: Sequence[Result]) -> Finding | None:
+    """One encoder with and without source training, at the most shots, on the task with the most languages."""
+    untrained = (result for result in measured if not result.is_trained)
+    groups = _paired(untrained, zero_shot, lambda r: (r.problem, r.language, r.metric, r.query_set, r.model))
+    if not groups:
         return None
-    first, group = best
+    pairs = max(groups, key=lambda pairs: (len(pairs), pairs[0][0].shots))
+    first, other = pairs[0]
     return Finding(
-        f"{(group['value'] > group['value_other']).sum()} of {len(group)} languages",
-        f"score higher on {labels.short_title(first.task)} with {labels.shots(first)} of their own (prototypes) than "
-        f"with English training data alone (transfer). Both use {facts(first.model).name}.",
+        f"{sum(ours.value > theirs.value for ours, theirs in pairs)} of {len(pairs)} languages",
+        f"score higher on {labels.short_title(first.task)} with {labels.shots(first)} of their own "
+        f"({first.method.title}) than with English training data alone ({other.method.title}). "
+        f"Both use {facts(first.model).name}.",
         "baselines",
         {"task": first.task, "model": first.model, "shots": [0, first.shots]},
     )
 
 
-def _gain_from_shots(rows: pd.DataFrame) -> Finding | None:
-    transfer = rows[rows["measured"] & (rows["method"] == "transfer") & (rows["language"] != "en")]
-    zero = transfer.loc[transfer["shots"] == 0, ["curve", "language", "metric", "value"]]
-    pairs = transfer[transfer["shots"] > 0].merge(zero, on=["curve", "language", "metric"], suffixes=("", "_other"))
-    if not (best := _largest_gain(pairs, ["curve", "shots"])):
+def _gain_from_shots(measured: Sequence[Result], zero_shot: Sequence[Result]) -> Finding | None:
+    adapted = (result for result in measured if result.supervision.setting == FEW_SHOT_TRANSFER)
+    if not (groups := _paired(adapted, zero_shot, lambda result: (result.curve, result.language, result.metric))):
         return None
-    first, group = best
+    pairs = max(groups, key=_gain)
+    first, (after, before) = pairs[0][0], _means(pairs)
     return Finding(
-        _gain(group),
+        f"{_gain(pairs):+.1f} points",
         f"is the most that shots add to transfer: {labels.shots(first)} take {facts(first.model).name} from "
-        f"{group['value_other'].mean():.1f} to {group['value'].mean():.1f} on {labels.short_title(first.task)}, "
-        f"over {len(group)} languages.",
+        f"{before:.1f} to {after:.1f} on {labels.short_title(first.task)}, over {len(pairs)} languages.",
         "shots",
         {"task": first.task, "model": first.model},
     )
 
 
-def _calibration(rows: pd.DataFrame) -> Finding | None:
-    prompted = rows[rows["measured"] & (rows["method"] == "in-context") & (rows["metric"] == "accuracy")]
-    raw = prompted.loc[prompted["calibration"] == "none", ["result_id", "value"]]
-    pairs = prompted[prompted["calibration"] == "batch"].merge(raw, on="result_id", suffixes=("", "_other"))
-    if not (best := _largest_gain(pairs, ["task"])):
+def _calibration(results: Sequence[Result]) -> Finding | None:
+    raw = {r.result_id: r for r in results if r.system.calibration == "none" and r.metric == "accuracy"}
+    batch = [result for result in results if result.system.calibration == "batch" and not result.is_published]
+    by_task = grouped(batch, lambda result: result.task).values()
+    if not (groups := [[(result, raw[result.result_id]) for result in own] for own in by_task]):
         return None
-    first, group = best
+    pairs, everything = max(groups, key=_gain), [pair for group in groups for pair in group]
+    task = pairs[0][0].task
     return Finding(
-        _gain(group),
-        f"come from batch calibration of prompts on {labels.short_title(first.task)}, where it helps most. Over all "
-        f"{len(pairs)} results it gives {_gain(pairs)}. It needs unlabelled queries.",
+        f"{_gain(pairs):+.1f} points",
+        f"come from batch calibration of prompts on {labels.short_title(task)}, where it helps most. Over all "
+        f"{len(everything)} results it gives {_gain(everything):+.1f} points. It needs unlabelled queries.",
         "shots",
-        {"task": first.task, "method": "in-context", "calibration": "batch"},
+        {"task": task, "method": IN_CONTEXT.name, "calibration": "batch"},
     )
 
 
-def _against_the_paper(rows: pd.DataFrame) -> Finding | None:
-    zero = rows[(rows["setting"] == "zero-shot-transfer") & (rows["language"] != "en")]
-    ours = zero[zero["measured"]].assign(model=lambda rows: rows["model"].map(lambda model: facts(model).name))
-    alike = ["task", "language", "metric", "model", "basis", "dataset", "variant"]
-    pairs = ours.merge(zero[~zero["measured"]], on=alike, suffixes=("", "_other"))
-    if not (best := _widest(pairs, ["curve", "curve_other"], "value")):
+def _against_the_paper(zero_shot: Sequence[Result], everything: Sequence[Result]) -> Finding | None:
+    def alike(result: Result) -> Hashable:
+        return result.language, result.metric, facts(result.model).name, result.basis, result.dataset
+
+    published = [r for r in everything if r.is_published and r.supervision.setting == ZERO_SHOT_TRANSFER]
+    if not (groups := _paired(zero_shot, published, alike)):
         return None
-    first, group = best
+    pairs = max(groups, key=lambda pairs: (len(pairs), _means(pairs)))
+    first, (ours, theirs) = pairs[0][0], _means(pairs)
     return Finding(
-        f"{group['value'].mean():.1f} against {group['value_other'].mean():.1f}",
-        f"{labels.metric(first.metric)} for zero-shot {first.model} on {labels.short_title(first.task)}: measured "
-        f"here, and published. Means of the {len(group)} languages with the same test data, without English.",
+        f"{ours:.1f} against {theirs:.1f}",
+        f"{labels.metric(first.metric)} for zero-shot {facts(first.model).name} on {labels.short_title(first.task)}: "
+        f"measured here, and published. Means of the {len(pairs)} languages with the same test data, without English.",
         "baselines",
         {"task": first.task, "shots": 0},
     )
 
 
-def _widest(pairs: pd.DataFrame, by: list[str], then: str) -> tuple[Any, pd.DataFrame] | None:
-    """The group with the most languages, and its first row."""
-    merit = pairs.groupby(by).agg(count=("value", "size"), then=(then, "mean"))
-    return _group(pairs, by, merit.sort_values(["count", "then"]).index)
+def _paired(ours: Iterable[Result], theirs: Iterable[Result], key: Callable[[Result], Hashable]) -> list[Pairs]:
+    """For each two series, the pairs of their results that have the same key."""
+    others, groups = grouped(theirs, key), dict[Hashable, Pairs]()
+    for result in ours:
+        for other in others.get(key(result), ()):
+            groups.setdefault((result.series, other.series), []).append((result, other))
+    return list(groups.values())
 
 
-def _largest_gain(pairs: pd.DataFrame, by: list[str]) -> tuple[Any, pd.DataFrame] | None:
-    gains = pairs.assign(gain=pairs["value"] - pairs["value_other"]).groupby(by)["gain"].mean()
-    return _group(pairs, by, gains.sort_values().index)
+def _means(pairs: Pairs) -> tuple[float, float]:
+    return fmean(ours.value for ours, _ in pairs), fmean(theirs.value for _, theirs in pairs)
 
 
-def _group(pairs: pd.DataFrame, by: list[str], ranked: pd.Index) -> tuple[Any, pd.DataFrame] | None:
-    if ranked.empty:
-        return None
-    group = pairs[pairs.set_index(by).index.isin(ranked[-1:])]
-    return next(group.itertuples()), group
-
-
-def _gain(pairs: pd.DataFrame) -> str:
-    return f"{(pairs['value'] - pairs['value_other']).mean():+.1f} points"
+def _gain(pairs: Pairs) -> float:
+    return fmean(ours.value - theirs.value for ours, theirs in pairs)

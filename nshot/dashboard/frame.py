@@ -8,7 +8,7 @@ import streamlit as st
 
 from nshot.dashboard import share
 from nshot.errors import NshotError
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
 
 _CSS, _SCRIPT = (Path(__file__).with_suffix(suffix).read_text(encoding="utf-8") for suffix in (".css", ".js"))
 
@@ -27,14 +27,14 @@ def around(title: str, charts: bool) -> Iterator[None]:
     with st.container(key="script"):
         st.components.v2.component("frame", js=_SCRIPT)(key="screen", on_narrow_change=lambda: None)
         early = st.empty()
-        if charts and "results" not in st.session_state:  # the browser loads plotly while the server reads them
+        if charts and "visible" not in st.session_state:  # the browser loads plotly while the server reads the results
             early.plotly_chart({"data": [{"type": "scatter"}]})
     try:
         yield
     except NothingToShow as hint:
         st.info(str(hint))
     except NshotError as error:
-        st.error(escape_markdown(str(error)))
+        st.error(escape_markdown(error.cause))
     early.empty()
     with corner:
         share.button()

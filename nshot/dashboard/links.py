@@ -9,7 +9,8 @@ from typing import Any
 
 import streamlit as st
 
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
+from nshot.store.catalogue import replacements
 
 Label = Callable[[str], str]
 
@@ -26,7 +27,9 @@ def begin(page: str) -> None:
 
 def asked(name: str) -> list[str] | None:
     """A parameter's values in a link that has just been opened, and otherwise None."""
-    return list(dict.fromkeys(st.query_params.get_all(name))) if st.session_state["url_is_newer"] else None
+    if not st.session_state["url_is_newer"]:
+        return None
+    return list(dict.fromkeys(replacements().get(value, value) for value in st.query_params.get_all(name)))
 
 
 def values(name: str, known: Sequence[str], default: Sequence[str] = (), scope: str = "") -> list[str]:
@@ -50,7 +53,7 @@ def several(
     """With a scope, it has a default, so the link must say when nothing is chosen."""
     keep(name, current, scope)
     st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=changed, **style)
-    write(name, current or [""] * bool(scope))
+    write(name, [""] if scope and not current else current)
     return current
 
 
@@ -82,7 +85,7 @@ def keep(name: str, current: object, scope: str = "") -> None:
 
 
 def write(name: str, current: list[str]) -> None:
-    """To the address bar and the share link."""
+    """Puts a parameter in the address bar and in the share link."""
     pin(name, current)
     if st.query_params.get_all(name) != current:
         if current:
@@ -93,12 +96,12 @@ def write(name: str, current: list[str]) -> None:
 
 
 def pin(name: str, current: Sequence[str]) -> None:
-    """To the share link alone: what the page chose by itself, and might choose otherwise another day."""
+    """Puts a parameter in the share link alone: one that the page chose, and might choose otherwise another day."""
     st.session_state["view"][name] = list(current)
 
 
 def _key(name: str, scope: str) -> str:
-    return f"link-{name}{scope and '-'}{scope}"
+    return f"link-{name}-{scope}" if scope else f"link-{name}"
 
 
 def changed() -> None:

@@ -1,45 +1,43 @@
 """Where a result came from: its citation, or its settings and the command that computes it again."""
 
-import json
-from typing import Any
-
 import streamlit as st
 
 from nshot.dashboard.tables.results import examples_link
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
 from nshot.report import labels
 from nshot.store.catalogue import open_catalogue
 from nshot.store.commands import command_of
+from nshot.store.published import papers
+from nshot.store.results import Result
 
 
-def show(row: Any) -> None:
-    if row.origin == "published":
-        source: Any = open_catalogue().sources[row.source]
+def show(result: Result) -> None:
+    if result.result_id is None:
+        paper = papers()[str(result.system.source)]
         st.markdown(
-            f"Published in {source.authors} ({source.year}), [{source.title}]({source.url}). "
-            f"A model transcribed it from {source.read_from}."
+            f"Published in {paper.authors} ({paper.year}), [{paper.title}]({paper.url}). "
+            f"A model transcribed it from {paper.read_from}."
         )
         return
-    run = open_catalogue().query(
-        "SELECT spec, settings, environment FROM runs WHERE result_id = ? LIMIT 1", row.result_id
+    _, spec, settings, environment = open_catalogue().provenance(result.result_id)
+    if result.origin == "imported":
+        source = f"{result.system.source}: {settings['file']}"
+        st.markdown(escape_markdown(f"Imported on {result.created:%Y-%m-%d} from {source}. nshot did not run it."))
+        return
+    st.caption(escape_markdown(f"{result.method.heading}: {result.method.explanation}"))
+    st.caption(
+        f"{labels.origin(result).capitalize()} on {result.created:%Y-%m-%d}. This command computes it again, and says "
+        "how far the two agree:"
     )
-    if row.origin == "imported":
-        file = json.loads(run["settings"][0])["file"]
-        st.markdown(
-            escape_markdown(f"Imported on {row.created:%Y-%m-%d} from {row.source}: {file}. nshot did not run it.")
-        )
-        return
-    st.caption(f"{labels.origin(row).capitalize()} on {row.created:%Y-%m-%d}. This command gives the same result:")
-    st.code(command_of(row.result_id), language=None, wrap_lines=True)
-    spec = {name: value for name, value in json.loads(run["spec"][0]).items() if name != "seed"}
-    st.json({"settings": spec, "environment": json.loads(run["environment"][0])}, expanded=1)
+    st.code(command_of(result), language=None, wrap_lines=True)
+    del spec["seed"]
+    st.json({"settings": spec, "environment": environment}, expanded=1)
 
 
-def card(row: Any) -> None:
+def card(result: Result) -> None:
     with st.container(border=True, key="picked"):
-        first, *rest = map(escape_markdown, labels.details(row))
+        first, *rest = map(escape_markdown, labels.details(result))
         st.markdown("  \n".join([f"**{first}**", *rest]))
-        if link := examples_link(row):
-            page = "app_pages/explore/examples.py"
-            st.page_link(page, label="See its examples", icon=":material/search:", query_params=link)
-        show(row)
+        if link := examples_link(result):
+            st.page_link("pages/examples.py", label="See its examples", icon=":material/search:", query_params=link)
+        show(result)

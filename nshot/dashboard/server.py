@@ -9,7 +9,7 @@ import webbrowser
 
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.tasks.own.limits import LOCAL
+from nshot.formats.limits import LOCAL
 
 ADDRESS = "127.0.0.1"
 

@@ -1,12 +1,13 @@
 """The share button: a link with the page's whole state."""
 
 import os
+from collections.abc import Iterable
 from urllib.parse import urlencode
 
-import pandas as pd
 import streamlit as st
 
 from nshot.dashboard.server import is_local
+from nshot.store.results import Result
 
 LONGEST_LINK = 30_000
 """The server refuses a request of 64 kB."""
@@ -17,10 +18,10 @@ UNPUBLISHED = (
 PRIVATE = "This view has results on your own data. They are never published, so colleagues won't see them."
 
 
-def shows(scores: pd.DataFrame) -> None:
-    """A page says which rows it shows, so that the button can warn of those that only this machine has."""
+def shows(results: Iterable[Result]) -> None:
+    """A page says which results it shows, so that the button can warn of those that only this machine has."""
     if is_local():
-        st.session_state["unpublished"] |= set(scores["private"][scores["unpublished"]])
+        st.session_state["unpublished"] |= {result.private for result in results if result.unpublished}
 
 
 def link() -> str:

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.spec import Frozen
-from nshot.tasks import Example
 from nshot.tasks.prompts import Prompt
 
 ARROW = "=>"
@@ -18,7 +18,7 @@ ANSWER_TOKENS = 24
 MOST_DEMONSTRATIONS, MOST_LABELS, LABEL_CHARACTERS = 128, 30, 100
 PUBLIC_CHARACTERS, LOCAL_CHARACTERS = 8_000, 200_000
 LINK_BYTES = 200_000
-"""Unpacked."""
+"""The most that a link's prompt may unpack to."""
 
 
 class Demonstration(Frozen):
@@ -41,6 +41,7 @@ class Draft(Frozen):
     model: str = ""
     calibrate: bool = False
     prototypes: bool = False
+    """The methods that learn from the demonstrations, such as prototypes, answer too."""
 
     def packed(self) -> str:
         return base64.urlsafe_b64encode(zlib.compress(self.model_dump_json().encode(), 9)).decode().rstrip("=")
@@ -67,23 +68,22 @@ class Draft(Frozen):
 
     @property
     def query(self) -> Example:
-        return Example(text=self.text.strip().removesuffix(ARROW).strip(), pair=self.pair.strip() * self.has_pairs)
+        return Example(text=self.text.strip().removesuffix(ARROW).strip(), pair=self._pair(self.pair))
 
     @property
     def support(self) -> list[Example]:
-        """Without the empty rows. An answer takes its label's spelling, and `label` is empty if it is none."""
+        """The filled-in demonstrations. An answer that is one of the labels takes that label's spelling."""
         spelled = {label.casefold(): label for label in self.labels}
         support = []
         for shown in self.demonstrations:
             text, answer = shown.text.strip(), shown.answer.strip()
             if text or answer:
                 label = spelled.get(answer.casefold(), "")
-                support.append(
-                    Example(
-                        text=text, pair=shown.pair.strip() * self.has_pairs, label=label, answers=(label or answer,)
-                    )
-                )
+                support.append(Example(text=text, pair=self._pair(shown.pair), label=label, answers=(label or answer,)))
         return support
+
+    def _pair(self, typed: str) -> str:
+        return typed.strip() if self.has_pairs else ""
 
     def rendered(self, shots: int | None = None) -> str:
         prompt = self.prompt
@@ -119,7 +119,7 @@ class Draft(Frozen):
 
 
 def read_labels(typed: str) -> tuple[str, ...]:
-    """Separated by commas. A label with a comma in it is quoted."""
+    """Labels are separated by commas. A label with a comma in it is quoted."""
     cells = [cell.strip() for row in csv.reader(typed.splitlines(), skipinitialspace=True) for cell in row]
     first_spellings = {cell.casefold(): cell for cell in reversed(cells)}
     return tuple(dict.fromkeys(first_spellings[cell.casefold()] for cell in cells if cell))
@@ -139,7 +139,7 @@ def read_demonstrations(pasted: str) -> list[Demonstration]:
     for number, row in enumerate(rows, start=1):
         cells = [cell.strip() for cell in row if cell.strip()]
         if len(cells) in (2, 3):
-            found.append(Demonstration(text=cells[0], pair=cells[1] * (len(cells) == 3), answer=cells[-1]))
+            found.append(Demonstration(text=cells[0], pair=cells[1] if len(cells) == 3 else "", answer=cells[-1]))
         elif cells:
             raise NshotError(f"Line {number} needs an input and an answer, as in: Haus {ARROW} house")
     return found

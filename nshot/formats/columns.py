@@ -4,15 +4,15 @@ import re
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nshot.errors import NshotError
+from nshot.formats.table import Table, text_of
 from nshot.spec import Frozen
-from nshot.tasks.own.table import Table, text_of
 
 ROWS_TO_SEARCH = 50
 NONE = "none"
@@ -30,7 +30,7 @@ class Columns(Frozen):
 @dataclass(frozen=True)
 class Layout:
     header: int | None
-    """Its row."""
+    """The number of the header's row, or None if the table has no header."""
     names: list[str]
     roles: dict[str, int]
     """The column of each field of `Columns` that the table has."""
@@ -47,8 +47,8 @@ class Layout:
 class Ambiguous(NshotError):
     """The user has to choose a column. `layout` has what is settled."""
 
-    def __init__(self, message: str, layout: Layout) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, layout: Layout, *options: str) -> None:
+        super().__init__(cause, *options)
         self.layout = layout
 
 
@@ -160,10 +160,10 @@ def _by_looks(table: Table, layout: Layout, wants_label: bool) -> None:
             layout.roles["label"] = found[0]
 
 
-def _ask(table: Table, layout: Layout, role: str, cause: str, among: Any) -> Ambiguous:
+def _ask(table: Table, layout: Layout, role: str, cause: str, among: Iterable[int]) -> Ambiguous:
     where = table.name if layout.header is None or table.keyed else table.where(layout.header)
     listed = ", ".join(f"{n + 1} ({layout.names[n][:40]})" for n in list(among)[:30])
-    return Ambiguous(f"{where}: {cause}. Choose the {role} column (--{role}-column) from: {listed}.", layout)
+    return Ambiguous(f"{where}: {cause}. Choose the {role} column from: {listed}.", layout, f"{role}_column")
 
 
 @cache

@@ -10,9 +10,9 @@ from itertools import count, islice
 from typing import Any
 
 from nshot.errors import NshotError
-from nshot.tasks.own.limits import LOCAL, Limits
-from nshot.tasks.own.table import Table, bounded
-from nshot.tasks.readers import unquoted
+from nshot.formats.limits import LOCAL, Limits
+from nshot.formats.table import Table, bounded
+from nshot.formats.text import unquoted
 
 ROWS_TO_JUDGE = 200
 NO_DELIMITER = "\x1f"
@@ -40,7 +40,9 @@ def _delimiter(text: str, header_merit: Callable[[list[str]], int]) -> str:
         header = max(rows or [[]], key=header_merit)
         if not (known := header_merit(header)):
             [(width, times)] = Counter(map(len, rows)).most_common(1) or [(0, 0)]
-            return 0, times * (width > 1) or 0.5 * (delimiter == NO_DELIMITER)
+            if width > 1:
+                return 0, times
+            return 0, 0.5 if delimiter == NO_DELIMITER else 0
         fitting = sum(len(row) == len(header) for row in rows) / len(rows)
         return known, fitting + (len(header) > 1)
 
@@ -65,8 +67,10 @@ def _rows(name: str, text: str, delimiter: str, limits: Limits) -> tuple[list[li
     known = {cell for row in quoted for cell in enumerate(row) if cell[1]}
     if even and (not quoted or all(not known.isdisjoint(enumerate(row)) for row in filled)):  # as labels recur
         return plain, ["Some quotation marks are not paired, so they were read as text, and each line as a row."]
+    if quoted and even:
+        return quoted, [f"Row {merged[0]} is one quoted text of several lines. If not, fix its quotation marks."]
     if quoted:
-        return quoted, [f"Row {merged[0]} is one quoted text of several lines. If not, fix its quotation marks."] * even
+        return quoted, []
     raise NshotError(
         f"{name}, row {next(numbers)}: a quotation mark is not closed where its cell ends. Put the cell in quotes, and "
         'write each mark inside it twice: "He said ""no""".'

@@ -1,18 +1,17 @@
 """A user's table again, with two more columns, in a form that their spreadsheet opens properly."""
 
-import csv
 import datetime
 import io
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from nshot.errors import NshotError
-from nshot.export import defused
-from nshot.tasks.own.columns import Layout, plain
-from nshot.tasks.own.table import Table, text_of
+from nshot.export.writers import delimited, looks_like_formula
+from nshot.formats.columns import Layout, plain
+from nshot.formats.table import Table, text_of
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
 ADDED = ("prediction", "probability")
@@ -23,14 +22,14 @@ class Output:
     table: Table
     layout: Layout
     predictions: Mapping[int, tuple[str, float]]
-    """By row."""
+    """The label and its probability, by the number of the row."""
 
     @property
     def added(self) -> list[str]:
         """The new columns' names, numbered if the table has such columns already."""
         taken = set(map(plain, self.layout.names))
-        pairs = ([name + f" {n}" * (n > 1) for name in ADDED] for n in count(1))
-        return next(names for names in pairs if taken.isdisjoint(map(plain, names)))
+        numbered = ([f"{name} {n}" for name in ADDED] for n in count(2))
+        return next(names for names in chain([list(ADDED)], numbered) if taken.isdisjoint(map(plain, names)))
 
     def rows(self) -> list[list[Any]]:
         width = len(self.layout.names)
@@ -44,14 +43,16 @@ class Output:
 
     def records(self) -> list[dict[str, Any]]:
         names = self.layout.names
-        keys = [name + f" ({n + 1})" * (name in names[:n]) for n, name in enumerate(names)] + self.added
+        keys = [f"{name} ({n + 1})" if name in names[:n] else name for n, name in enumerate(names)] + self.added
         return [dict(zip(keys, row, strict=True)) for row in self.rows()[self.layout.first_row :]]
 
     def remarks(self, suffix: str) -> list[str]:
-        changed = suffix in (".csv", ".tsv") and sum(defused(c) != c for row in self.rows() for c in row if c == c)
-        return [f"Cells that start like a formula, and got an apostrophe so that none can run: {changed:,}."] * bool(
-            changed
-        )
+        if suffix not in (".csv", ".tsv"):
+            return []
+        changed = sum(looks_like_formula(text_of(cell)) for row in self.rows() for cell in row)
+        if not changed:
+            return []
+        return [f"Cells that start like a formula, and got an apostrophe so that none can run: {changed:,}."]
 
     def encoded(self, suffix: str) -> bytes:
         match check_format(suffix):
@@ -75,13 +76,12 @@ def check_format(suffix: str) -> str:
 def _delimited(rows: list[list[Any]], delimiter: str) -> bytes:
     """An Excel that saves semicolons reads decimal commas. Any Excel needs the byte order mark to read UTF-8."""
 
-    def written(cell: object) -> object:
-        decimal_comma = delimiter == ";" and isinstance(cell, float)
-        return text_of(cell).replace(".", ",") if decimal_comma else defused(text_of(cell))
+    def written(cell: object) -> str:
+        if delimiter == ";" and isinstance(cell, float):
+            return text_of(cell).replace(".", ",")
+        return text_of(cell)
 
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows([map(written, row) for row in rows])
-    return text.getvalue().encode("utf-8-sig")
+    return delimited((map(written, row) for row in rows), delimiter, "\r\n").encode("utf-8-sig")
 
 
 def _workbook(rows: list[list[Any]]) -> bytes:

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from nshot.errors import NshotError
-from nshot.tasks import readers
-from nshot.tasks.declaration import Kind
-from nshot.tasks.example import Example
-from nshot.tasks.own import delimited
-from nshot.tasks.own import table as tables
-from nshot.tasks.own.columns import Columns, Layout, header_merit, layout_of
-from nshot.tasks.own.limits import LOCAL, Limits
-from nshot.tasks.own.table import Table, text_of
+from nshot.example import Example, Kind
+from nshot.formats import delimited, sentences
+from nshot.formats import table as tables
+from nshot.formats.columns import Columns, Layout, header_merit, layout_of
+from nshot.formats.limits import LOCAL, Limits
+from nshot.formats.table import Table, text_of
+from nshot.formats.text import decode, lines, read_bytes
 
 CONLL = (".conll", ".iob", ".iob2", ".bio", ".bioes")
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet", ".conllu", *CONLL)
@@ -42,13 +41,17 @@ class Reading:
     def labelled(self) -> list[Example]:
         return [example for example in self.examples if example.label or example.answers or example.words]
 
+    @property
+    def has_pairs(self) -> bool:
+        return self.layout is not None and "pair" in self.layout.roles
+
     def records(self, joined: bool = False, most: int | None = None) -> list[dict[str, Any]]:
         """Each example's fields, by their names in files. `joined` writes a sentence's lists as text."""
         if self.layout:
             roles = [role for role in Columns.model_fields if role in self.layout.roles]
             values = ((e.text, e.pair, e.label or None, next(iter(e.answers), None)) for e in self.examples[:most])
             return [{r: v for r, v in zip(Columns.model_fields, row, strict=True) if r in roles} for row in values]
-        names = ["words", "tags", *["heads", "relations"] * (self.kind == "parsing")]
+        names = ["words", "tags", "heads", "relations"] if self.kind == "parsing" else ["words", "tags"]
         shown = (lambda items: " ".join(map(str, items))) if joined else list
         return [{name: shown(getattr(example, name)) for name in names} for example in self.examples[:most]]
 
@@ -57,15 +60,16 @@ class Reading:
         if not self.layout:
             return [f"{self.name}: {len(self.examples):,} sentences for {self.kind}.", *self.remarks]
         counts = Counter(example.label for example in self.examples if example.label)
-        classes = f" in {len(counts)} classes" * bool(counts)
-        found = (
-            f"{len(self.labelled):,} labelled rows{classes}, and {len(self.examples) - len(self.labelled):,} without"
-        )
-        found = found if labelled else f"{len(self.examples):,} texts"
+        classes = f" in {len(counts)} classes" if counts else ""
+        found = f"{len(self.examples):,} texts"
+        if labelled:
+            unlabelled = len(self.examples) - len(self.labelled)
+            found = f"{len(self.labelled):,} labelled rows{classes}, and {unlabelled:,} without"
         columns = ", ".join(f"{role}: {self.layout.names[n]!r}" for role, n in self.layout.roles.items())
-        rare = [f"{label!r} ({count})" for label, count in sorted(counts.items()) if count < RARE]
-        warning = f"Classes with fewer than {RARE} examples, whose scores are unreliable: {listed(rare)}."
-        return [f"{self.name}: {found}. Columns: {columns}.", *self.remarks, *[warning] * bool(rare)]
+        said = [f"{self.name}: {found}. Columns: {columns}.", *self.remarks]
+        if rare := [f"{label!r} ({count})" for label, count in sorted(counts.items()) if count < RARE]:
+            said.append(f"Classes with fewer than {RARE} examples, whose scores are unreliable: {listed(rare)}.")
+        return said
 
 
 def read_file(path: Path, chosen: Columns = FOUND, labelled: bool = True) -> Reading:
@@ -75,7 +79,7 @@ def read_file(path: Path, chosen: Columns = FOUND, labelled: bool = True) -> Rea
 def content_of(path: Path) -> bytes:
     if path.is_file():
         LOCAL.check_size(path.name, path.stat().st_size)
-    return readers.read_bytes(path)
+    return read_bytes(path)
 
 
 def read(name: str, content: bytes, chosen: Columns, limits: Limits, labelled: bool = True) -> Reading:
@@ -86,11 +90,11 @@ def read(name: str, content: bytes, chosen: Columns, limits: Limits, labelled: b
     elif suffix == ".parquet":
         table = tables.parquet(name, content, limits)
     else:
-        text = readers.decode(content, name)
+        text = decode(content, name)
         if suffix in (".jsonl", ".ndjson", ".json"):
             table = tables.json_lines(name, text, limits)
-        elif suffix != ".csv" and (sentences := _sentences(name, suffix, text, chosen, limits)):
-            return sentences
+        elif suffix != ".csv" and (tagged := _sentences(name, suffix, text, chosen, limits)):
+            return tagged
         else:
             table = delimited.read(name, text, limits, partial(header_merit, chosen=chosen))
     return from_table(table, chosen, limits, labelled)
@@ -117,8 +121,10 @@ def from_table(table: Table, chosen: Columns, limits: Limits, labelled: bool = T
     if len(examples) > limits.rows or sum(len(e.text) + len(e.pair) for e in examples) > limits.size:
         raise limits.too_much(table.name)
 
-    remarks = [*table.remarks, *["There is no header, so the first row is an example."] * (layout.header is None)]
-    if layout.header is not None and not table.keyed and not header_merit(layout.names, chosen):
+    remarks = list(table.remarks)
+    if layout.header is None:
+        remarks.append("There is no header, so the first row is an example.")
+    elif not table.keyed and not header_merit(layout.names, chosen):
         remarks.append(f"Row {table.numbers[layout.header]} was taken for the header. If it is an example, add one.")
     for cause, numbers in left_out.items():
         remarks.append(f"{cause}, and so left out: row {listed(str(table.numbers[n]) for n in numbers)}.")
@@ -168,27 +174,28 @@ def with_one_spelling(sets: Sequence[list[Example]]) -> tuple[list[list[Example]
     usual = {label: first for first, *others in spellings.values() for label in others}
     changes = listed(f"{label!r} as {first!r}" for label, first in usual.items())
     spelled = [[replace(e, label=usual[e.label]) if e.label in usual else e for e in examples] for examples in sets]
-    return spelled, [f"Labels read as one: {changes}."] * bool(usual)
+    return spelled, [f"Labels read as one: {changes}."] if usual else []
 
 
 def listed(items: Iterable[str], most: int = 8) -> str:
     every = list(items)
-    return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)
+    shown = ", ".join(every[:most])
+    return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown
 
 
 def _sentences(name: str, suffix: str, text: str, chosen: Columns, limits: Limits) -> Reading | None:
-    """None for a table."""
-    start = [line for _, line in readers.lines(text[:20_000].rpartition("\n")[0] or text)][:40]
+    """Reads a file with a word on each line. Gives None if the file is a table."""
+    start = [line for _, line in lines(text[:20_000].rpartition("\n")[0] or text)][:40]
     rows = [line.split() for line in start if not line.startswith(("#", "-DOCSTART-"))] or [[]]
-    tagged = [n for n in range(1, min(map(len, rows))) if all(readers.ENTITY_TAG.fullmatch(row[n]) for row in rows)]
+    tagged = [n for n in range(1, min(map(len, rows))) if all(sentences.ENTITY_TAG.fullmatch(row[n]) for row in rows)]
     kind: Kind
     if suffix == ".conllu" or (suffix == ".conll" and not tagged and len(rows[0]) >= 10):
         trees = (chosen.label or "").lower() != "upos" and any(row[6:7] != ["_"] for row in rows)
-        kind, examples = "parsing" if trees else "tagging", readers.conllu(text, name, trees)
+        kind, examples = "parsing" if trees else "tagging", sentences.conllu(text, name, trees)
     elif suffix in CONLL or tagged:
         numbered = len(rows[0]) > 2 and all(row[0].isdecimal() for row in rows)
         last = not tagged or tagged[-1] == min(map(len, rows)) - 1
-        kind, examples = "entities", readers.conll(text, name, None, int(numbered), -1 if last else tagged[-1])
+        kind, examples = "entities", sentences.conll(text, name, None, int(numbered), -1 if last else tagged[-1])
     else:
         return None
     if not examples:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from nshot.errors import NshotError
-from nshot.tasks.own.limits import Limits
-from nshot.tasks.readers import lines
+from nshot.formats.limits import Limits
+from nshot.formats.text import lines
 
 _HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 """In JSON, what is left of an emoji where a text was cut. No file can hold it, so it becomes U+FFFD."""
@@ -124,7 +124,7 @@ def excel(name: str, content: bytes, limits: Limits) -> Table:
             for sheet in sheets:
                 sheet.reset_dimensions()  # some programs state them wrongly
                 if rows := bounded(name, (list(map(_value, row)) for row in sheet.rows), limits):
-                    remarks = [f"Only the sheet {sheet.title!r} was read."] * (len(sheets) > 1)
+                    remarks = [f"Only the sheet {sheet.title!r} was read."] if len(sheets) > 1 else []
                     return Table(name, rows, range(1, len(rows) + 1), remarks=remarks)
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
         raise NshotError(f"{name} is damaged, locked or an older kind of workbook. Save it as .xlsx.") from error

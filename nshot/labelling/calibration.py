@@ -1,61 +1,53 @@
-"""Labels new texts from all the labelled ones, with probabilities that cross-validation has calibrated."""
+"""Makes a predictor's probabilities honest: of the predictions at 0.8, about 80% should be right."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from nshot.tasks import Example
+from nshot.example import Example
+from nshot.methods.learner import Learner, Predictor, Unlabelled, label_scores
+from nshot.metrics.predictions import LabelScores
 from nshot.tasks.own.data import FOLDS, fold_numbers, with_ids
-
-Classifier = Callable[[Sequence[Example], Sequence[Example], Sequence[str]], np.ndarray]
-"""From a support set, queries and labels to log-probabilities, [queries, labels]."""
-QUERIES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
-class Labelled:
-    predictions: list[tuple[str, float]]
-    """Each query's label, and the chance that it is right."""
-    remark: str
+class Calibrated:
+    """A predictor whose log-probabilities are multiplied by one number (temperature scaling, Guo et al. 2017)."""
+
+    predictor: Predictor
+    sharpness: float
+    held_out: int
+    """How many held-out predictions the sharpness was chosen on. With none, it is 1."""
+
+    def predict(self, inputs: Sequence[Example]) -> LabelScores:
+        scores = label_scores(self.predictor, inputs)
+        return replace(scores, log_probabilities=log_softmax(self.sharpness * scores.log_probabilities, axis=1))
 
 
-def label(classify: Classifier, support: Sequence[Example], queries: Sequence[Example]) -> Labelled:
+def fit_calibrated(learner: Learner, support: Sequence[Example], unlabelled: Unlabelled) -> Calibrated:
+    """Fits on the whole support set, and takes the sharpness from a cross-validation on it."""
     support = with_ids(support)
-    labels = sorted({example.label for example in support})
-    scores, gold = _held_out(classify, support, labels)
-    if usable := len(gold):
-        sharpness = _sharpness(scores, gold)
-        remark = f"The probabilities are calibrated by cross-validation on {usable:,} labelled rows."
-    else:
-        sharpness, remark = 1.0, "With one example of each class, the probabilities could not be calibrated."
-    predictions = []
-    for start in range(0, len(queries), QUERIES_AT_ONCE):
-        rows = log_softmax(sharpness * classify(support, queries[start : start + QUERIES_AT_ONCE], labels), axis=1)
-        predictions += [(labels[row.argmax()], round(float(np.exp(row.max())), 4)) for row in rows]
-    return Labelled(predictions, remark)
-
-
-def _held_out(classify: Classifier, support: list[Example], labels: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The scores and true classes of the rows whose class the other folds have."""
-    folds = fold_numbers(support)
-    scores, gold = [np.empty((0, len(labels)))], []
+    labels, folds = sorted({example.label for example in support}), fold_numbers(support)
+    scores, gold = [], []
     for fold in range(FOLDS):
         rest = [example for example, own in zip(support, folds, strict=True) if own != fold]
         known = {example.label for example in rest}
         if held := [e for e, own in zip(support, folds, strict=True) if own == fold and e.label in known]:
-            scores.append(classify(rest, held, labels))
+            predictor = learner.fit(rest, labels, unlabelled, seed=0)
+            scores.append(label_scores(predictor, [example.unanswered() for example in held]).log_probabilities)
             gold += [labels.index(example.label) for example in held]
-    return np.concatenate(scores), np.array(gold, int)
+    sharpness = _sharpness(np.concatenate(scores), np.array(gold)) if gold else 1.0
+    return Calibrated(learner.fit(support, labels, unlabelled, seed=0), sharpness, len(gold))
 
 
 def _sharpness(scores: np.ndarray, gold: np.ndarray) -> float:
-    """Temperature scaling (Guo et al. 2017). As in Platt's, the targets allow for one error that was not seen."""
+    """As in Platt's scaling, the targets allow for one error that was not seen."""
     possible = np.isfinite(scores)
     doubt = 1 / (len(gold) + 2)
-    targets = doubt * possible / possible.sum(1, keepdims=True)
+    targets = np.where(possible, doubt / possible.sum(1, keepdims=True), 0)
     targets[np.arange(len(gold)), gold] += 1 - doubt
 
     def loss(log_sharpness: float) -> float:

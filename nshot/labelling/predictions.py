@@ -1,85 +1,66 @@
-"""For a user's own texts: which method works, how many labels it needs, and labels for the rest."""
+"""Labels the rows of a user's table, from all their labelled rows."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require, unknown
-from nshot.methods import get_method, labelling
+from nshot.formats.columns import Columns
+from nshot.formats.output import Output, check_format
+from nshot.formats.reading import Reading, read_file
+from nshot.labelling.calibration import fit_calibrated
+from nshot.labelling.learners import labelling_methods, learner_for
 from nshot.methods.method import Method
-from nshot.runner.experiment import Grid
-from nshot.runner.plan import SUITED, sweeps_of
-from nshot.runner.work import Here, units_of
-from nshot.store.catalogue import Catalogue
-from nshot.store.schema import SUMMARY
-from nshot.tasks import TaskData
-from nshot.tasks.own.columns import Columns
-from nshot.tasks.own.data import UNSTATED, own_data
-from nshot.tasks.own.output import Output, check_format
-from nshot.tasks.own.reading import Reading, read_file
+from nshot.models.shared import Shared
 from nshot.tasks.own.sources import path_of
 
-METHODS = SUITED["classification"]
-Equip = Callable[[Method], None]
-"""Gives a method what the caller holds already, such as an encoder."""
-
-
-def compare_in_memory(data: TaskData, model: str, equip: Equip, advance: Callable[[float], object]) -> pd.DataFrame:
-    """The rows of `scores` that `nshot run --data` gives. Nothing is stored."""
-    sweeps = list(sweeps_of(Grid(model=(model,)), data))
-    units, rows = units_of(sweeps), []
-    require(units, next((reason for sweep in sweeps for reason in sweep.skipped.values()), ""))
-    for unit in units:
-        equip(unit.sweep.method)
-        Here().prepare(unit)
-        for job in unit.jobs:
-            rows.append(Here().compute(unit, job).select(list(SUMMARY)))
-            advance(len(rows) / sum(len(unit.jobs) for unit in units))
-    scores = Catalogue({"shipped": {}, "local": {Path(): pa.concat_tables(rows)}}, []).scores
-    return scores[scores["origin"] == "local"].reset_index(drop=True)
+INPUTS_AT_ONCE = 20_000
 
 
 def predictions(
-    support: Reading, queries: Reading | None, name: str, model: str | None, equip: Equip = lambda method: None
+    support: Reading, queries: Reading | None, method: Method, model: str | None, shared: Shared
 ) -> tuple[Output, list[str]]:
-    """For every row of `queries` or, without them, for the unlabelled rows of `support`. Also gives remarks."""
-    if name not in METHODS:
-        raise unknown("method", name, METHODS, " for predictions")
-    require(
-        support.kind == "classification", f"Predictions are classes of texts, and {support.name} is for {support.kind}."
-    )
-    data, table = own_data({(UNSTATED, "train"): support}, "predictions"), queries or support
-    require(table.table, f"{table.name} holds tagged sentences, and not a table of texts.")
-    asked = {row: e for row, e in zip(table.rows, table.examples, strict=True) if queries or not e.label}
+    """Labels every row of `queries` or, without them, the unlabelled rows of `support`. It also gives remarks."""
+    kind, target = support.kind, queries or support
+    require(kind == "classification", f"Predictions are classes of texts, and {support.name} is for {kind}.")
+    if not (target.table and target.layout):
+        raise NshotError(f"{target.name} holds tagged sentences, and not a table of texts.")
+    asked = {row: e.unanswered() for row, e in zip(target.rows, target.examples, strict=True) if queries or not e.label}
     require(asked, f"Every row of {support.name} has a label. Add rows without one, or give a file of new texts.")
-    assert table.table and table.layout and support.layout
-    pairs = ["pair" in layout.roles for layout in (support.layout, table.layout)]
     require(
-        pairs[0] == pairs[1],
-        f"Only one of {support.name} and {table.name} has a second text. Give both the same columns.",
+        support.has_pairs == target.has_pairs,
+        f"Only one of {support.name} and {target.name} has a second text. Give both the same columns.",
     )
 
-    kind = get_method(name)
-    method: Any = kind(kind.find_model(model, {}), data, {})
-    equip(method)
-    classify = method.classifier([*support.labelled, *asked.values()])
-    labelled = labelling.label(classify, support.labelled, list(asked.values()))
-    output = Output(table.table, table.layout, dict(zip(asked, labelled.predictions, strict=True)))
-    return output, [f"Predicted {len(asked):,} rows from {len(support.labelled):,} labelled ones.", labelled.remark]
+    inputs = list(asked.values())
+    learner = learner_for(method, method.find_model(model, method.settings_type()), support, inputs, shared)
+    predictor = fit_calibrated(learner, support.labelled, unlabelled={})
+    found = []
+    for start in range(0, len(inputs), INPUTS_AT_ONCE):
+        scores = predictor.predict(inputs[start : start + INPUTS_AT_ONCE])
+        found += [(scores.labels[row.argmax()], round(float(np.exp(row.max())), 4)) for row in scores.log_probabilities]
+
+    remarks = [f"Predicted {len(asked):,} rows from {len(support.labelled):,} labelled ones."]
+    if predictor.held_out:
+        remarks.append(f"The probabilities are calibrated by cross-validation on {predictor.held_out:,} labelled rows.")
+    else:
+        remarks.append("With one example of each class, the probabilities could not be calibrated.")
+    return Output(target.table, target.layout, dict(zip(asked, found, strict=True))), remarks
 
 
-def predict(
+def predict_file(
     support: str | Path,
     queries: str | Path | None,
     output: str | Path | None,
-    name: str,
+    method: str | None,
     model: str | None,
     chosen: Columns,
 ) -> pd.DataFrame:
+    methods = {known.name: known for known in labelling_methods()}
+    if method and method not in methods:
+        raise unknown("method", method, methods, " for predictions")
     sources = [path_of(file) for file in (support, queries) if file]
     if target := output and Path(output).expanduser():
         check_format(target.suffix.lower())
@@ -90,7 +71,9 @@ def predict(
     new = read_file(sources[1], known.layout.same_texts(), labelled=False) if queries and known.layout else None
     for line in (*known.account(), *(new.account(labelled=False) if new else ())):
         progress.say(line)
-    result, remarks = predictions(known, new, name, model)
+    result, remarks = predictions(
+        known, new, methods[method or next(iter(methods))], model, Shared(paths.checkpoints())
+    )
     if target:
         try:
             with paths.written_atomically(target) as partial:

@@ -1,22 +1,38 @@
-"""The methods: a run in, an outcome per query out."""
-
-from importlib import import_module
+"""The methods. Each has a description, which needs no torch, and a learner, which fits predictors."""
 
 from nshot.errors import unknown
-from nshot.methods.method import Method
+from nshot.example import Kind
+from nshot.methods.in_context.method import IN_CONTEXT
+from nshot.methods.method import Method, UnregisteredMethod
+from nshot.methods.prototypes.method import PROTOTYPES
+from nshot.methods.tf_idf.method import TF_IDF
+from nshot.methods.transfer.method import TRANSFER
 
-METHODS = {
-    "in-context": "nshot.methods.in_context.method:InContext",
-    "prototypes": "nshot.methods.prototypes.method:Prototypes",
-    "transfer": "nshot.methods.transfer.method:Transfer",
-    "tf-idf": "nshot.methods.tf_idf:TfIdf",
-}
-"""Imported on demand, because they load torch."""
+METHODS: dict[str, Method] = {}
 
 
-def get_method(name: str) -> type[Method]:
+def register(method: Method) -> None:
+    """After this, the method can be run, and its results appear on every page."""
+    METHODS[method.name] = method
+
+
+register(IN_CONTEXT)
+register(PROTOTYPES)
+register(TRANSFER)
+register(TF_IDF)
+
+
+def get_method(name: str) -> Method:
     if name not in METHODS:
         raise unknown("method", name, METHODS)
-    module, _, attribute = METHODS[name].partition(":")
-    method: type[Method] = getattr(import_module(module), attribute)
-    return method
+    return METHODS[name]
+
+
+def described(name: str) -> Method:
+    """A stored result may come from a method that this nshot does not have."""
+    return METHODS.get(name) or UnregisteredMethod(name)
+
+
+def default_methods(kind: Kind) -> list[Method]:
+    """The methods for a user's own data of this kind, if they name none."""
+    return [method for method in METHODS.values() if kind in method.default_for]

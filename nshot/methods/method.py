@@ -1,139 +1,169 @@
-"""What the runner asks of a method."""
+"""How a method describes itself. Plans, captions and pages come from this, and none of it loads a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, TypeVar
 
-from nshot.metrics.outcomes import Outcome
+from nshot.errors import NshotError, require
+from nshot.example import Kind
 from nshot.models.hub import ModelRef, find_model
-from nshot.spec import Frozen, RunSpec
-from nshot.tasks import Example, Task, TaskData
+from nshot.models.shared import Role
+from nshot.spec import Frozen
+from nshot.tasks import Task, TaskData
 
+if TYPE_CHECKING:
+    from nshot.methods.learner import Learner, Setup
 
-@dataclass(frozen=True, kw_only=True)
-class Design:
-    """How a method will treat one language and shot count."""
-
-    options: Frozen
-    """Spelled out in full, so that a changed default makes a new run."""
-    setting: str
-    variant: tuple[str, ...] = ()
-    scoring_mode: str = ""
-    source_language: str | None = None
-    source_examples: int | None = None
-    source_data: tuple[str, ...] = ()
-    """Fingerprints of the data that trains the model or selects it."""
-    target_dev_selection: bool = False
-    classes: tuple[str, ...] = ()
-    """Set where only these classes may be scored."""
-    draws_episodes: bool = False
-    """The method draws its own classes, support and queries, many times, and gives an outcome per episode."""
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """A run that is ready to compute."""
-
-    spec: RunSpec
-    design: Design
-    labels: tuple[str, ...]
-    support: list[Example]
-    queries: list[Example]
-    split_size: int
-    """How many queries there would be with no limit."""
-    folds: Sequence["Job"] = ()
-    """In cross-validation: the parts that are computed in its place, each with its own support set."""
-    fold: int | None = None
-    """Set on such a part."""
-
-    @property
-    def parts(self) -> Sequence["Job"]:
-        return self.folds or [self]
+SettingsT = TypeVar("SettingsT", bound=Frozen)
+OptionsT = TypeVar("OptionsT", bound=Frozen)
 
 
 @dataclass(frozen=True)
-class Training:
-    """Work that many runs share. It fills a folder under NSHOT_CHECKPOINTS, and is quick if that is done."""
+class Cell(Generic[SettingsT]):
+    """One cell of an experiment's grid, without its seed."""
 
-    folder: str
-    run: Callable[[], object]
-    tokens: float
-
-
-@dataclass(kw_only=True)
-class Evaluation:
-    outcomes: list[Outcome]
-    """One for each query, in order, or for each episode."""
-    environment: dict[str, str]
-    content_free: list[list[float]] | None = None
-    """The labels' log-probabilities for inputs with no content, for calibration."""
-    floors: dict[str, float] = field(default_factory=dict)
-    """By metric, the score of a trivial answer other than the majority class."""
-    unknown_share: float = 0.0
-    """The share of the queries' tokens that the tokenizer does not know."""
-    notes: list[str] = field(default_factory=list)
+    model: ModelRef
+    data: TaskData
+    settings: SettingsT
+    language: str
+    shots: int
+    support_language: str
 
 
-class Method(ABC):
-    """One method with one model on one task. It keeps what its runs share, such as weights and vectors."""
+@dataclass(frozen=True, kw_only=True)
+class Design(Generic[OptionsT]):
+    """How a method will treat a cell, and what it needs besides the support set. The runner provides that."""
 
-    version: ClassVar[int]
-    """Raise it when a fix changes results, so that they are computed again."""
-    default_model: ClassVar[str]
-    kinds: ClassVar[tuple[str, ...]]
-    accepts: ClassVar[type[Frozen]]
-    """The settings that a user may give it."""
-    shots_for_own_data: ClassVar[tuple[int | Literal["max"], ...]] = (1, 2, 4, 8, 16, 32, 64, 128, "max")
-    """The default. Counts that the data does not have are left out."""
+    options: OptionsT
+    """Every value that can change the result, defaults too, so that a changed default makes a new run."""
+    setting: str | None = None
+    """The kind of supervision, if it is not the method's usual one."""
+    scoring_mode: str = ""
+    source_language: str | None = None
+    """The model is first trained on this language's train split."""
+    selection_language: str | None = None
+    """This language's dev split chooses among several such trainings."""
+    unlabelled_texts: int = 0
+    """The learner wants this many texts of the support pool in each language, without their labels."""
+    reads_gold_tags: bool = False
+    """The queries' tags are given to the predictor, as part of its input."""
+    notes: tuple[str, ...] = ()
 
-    def __init__(self, model: ModelRef, data: TaskData, settings: Mapping[str, Any]) -> None:
-        self.model = model
-        self.data = data
-        self.task = data.task
 
-    @classmethod
-    def find_model(cls, name: str | None, settings: Mapping[str, Any]) -> ModelRef:
-        return find_model(name or cls.default_model)
+class Scope(NamedTuple):
+    """The options that change what is asked, and not how it is answered."""
 
-    @classmethod
-    def expand(cls, task: Task, settings: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-        """Where one setting stands for several experiments, the settings of each."""
+    from_english: bool = False
+    unseen_classes: bool = False
+    """Only a fixed half of the classes is scored, and source training sees only the other half."""
+    episodes: int | None = None
+    episode_queries: int | None = None
+
+
+class Choice(NamedTuple):
+    """One way in which a system differs from its method's defaults."""
+
+    name: str
+    value: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """What a method's defaults can depend on."""
+
+    task: Task | None
+    """None for a user's own data, whose declaration is not stored with its runs."""
+    kind: Kind
+    language: str
+    support_language: str | None
+    given: Mapping[str, Any]
+    """The settings that the user gave."""
+
+
+class Method(ABC, Generic[SettingsT, OptionsT]):
+    name: str
+    """Its id in flags, files and links."""
+    title: str
+    """Its name within a sentence."""
+    explanation: str
+    colour: str
+    """The colour of its default model in charts."""
+    version: int = 1
+    """Raise it when a fix changes all its results, so that they are computed again."""
+    kinds: tuple[Kind, ...] = ("classification",)
+    default_for: tuple[Kind, ...] = ()
+    """The kinds of a user's own data that get this method when none is named."""
+    model_role: Role | None = None
+    """What kind of pretrained model it uses. A language model reads the support set in its prompt."""
+    default_model: str
+    """A Hugging Face id or, for a method without a pretrained model, a name for what it uses instead."""
+    settings_type: type[SettingsT]
+    """What a user may set."""
+    options_type: type[OptionsT]
+    """What a run's id holds."""
+    fewest_shots: int = 1
+    shots_for_own_data: tuple[int | Literal["max"], ...] = (1, 2, 4, 8, 16, 32, 64, 128, "max")
+    """The default counts. Those that the data does not have are left out."""
+    has_cheap_seeds: bool = True
+    """Only seed 0 then keeps its log-probabilities, which would be most of the stored bytes."""
+
+    @property
+    def heading(self) -> str:
+        return self.title[0].upper() + self.title[1:]
+
+    @property
+    def prompts(self) -> bool:
+        """Whether the support set goes into a prompt, whose order is drawn and whose length is limited."""
+        return self.model_role == "language model"
+
+    def usual_setting(self, shots: int | None) -> str:
+        """The kind of supervision. Results of one kind stand together in a table."""
+        return self.name
+
+    def find_model(self, name: str | None, settings: SettingsT) -> ModelRef:
+        if self.model_role:
+            return find_model(name or self.default_model)
+        require(name in (None, self.default_model), f"{self.name} uses no model. Leave the model out.")
+        return ModelRef(self.default_model, "")
+
+    def expand(self, task: Task, settings: SettingsT) -> list[SettingsT]:
+        """Where one setting stands for several systems, this gives the settings of each."""
         return [settings]
 
-    def holds(self, job: Job) -> bool:
-        """Whether the model has room for the job's support set."""
-        return True
+    def scope(self, options: OptionsT) -> Scope:
+        return Scope()
 
-    def requests(self, jobs: Sequence[Job]) -> int:
-        """How many a server would be sent for these jobs."""
-        return 0
+    def choices(self, options: OptionsT, circumstances: Circumstances) -> list[Choice]:
+        """What sets these options apart from the defaults. Runs with equal choices are one system.
 
-    def tokens(self, jobs: Sequence[Job]) -> float:
-        """About how many the model would read for one language's jobs, without training."""
-        return tokens_in({example.id: example for job in jobs for example in (*job.support, *job.queries)}.values())
-
-    def trainings(self, jobs: Sequence[Job]) -> list[Training]:
-        """What must be trained before the jobs can run. A cluster spreads these over its workers."""
-        return []
-
-    def weights_for(self, job: Job) -> str | None:
-        """Once the trainings are done: the folder of the one that the job uses."""
-        return next((training.folder for training in self.trainings([job])), None)
+        This suits options that all have defaults, and that depend on neither the language nor the shots.
+        """
+        changed = options.model_dump(mode="json", exclude_defaults=True)
+        return [Choice(name, str(value), f"{name.replace('_', ' ')} {value}") for name, value in changed.items()]
 
     @abstractmethod
-    def design(self, language: str, shots: int, support_language: str) -> Design:
-        """Must not load weights: a finished run is recognised from this alone."""
-
-    def prepare(self, jobs: Sequence[Job]) -> None:  # noqa: B027
-        """Gets all of a language's jobs, finished ones too, so that a resumed sweep forms the same batches."""
+    def design(self, cell: Cell[SettingsT]) -> Design[OptionsT]:
+        """A finished run is recognised from this alone, so it must not load weights."""
 
     @abstractmethod
-    def evaluate(self, job: Job) -> Evaluation: ...
+    def learner(self, setup: "Setup[OptionsT]") -> "Learner[OptionsT]":
+        """This imports the learner's module, and with it any slow library."""
 
 
-def tokens_in(examples: Iterable[Example], around: int = 2) -> float:
-    """A rough count, for estimates of time. Tokenizers give about one token for four bytes."""
-    texts = (" ".join([e.text, e.pair, *e.choices, *e.answers[:1], *e.words]) for e in examples)
-    return sum(len(text.encode()) / 4 + around for text in texts)
+class UnregisteredMethod(Method[Frozen, Frozen]):
+    """Describes the results of a method that was registered where they were computed, and is not here."""
+
+    explanation = "This copy of nshot does not have the method."
+    colour = "#8A8F98"
+    default_model = ""
+
+    def __init__(self, name: str) -> None:
+        self.name = self.title = name
+
+    def design(self, cell: Cell[Frozen]) -> NoReturn:
+        raise NshotError(self.explanation)
+
+    def learner(self, setup: "Setup[Frozen]") -> NoReturn:
+        raise NshotError(self.explanation)

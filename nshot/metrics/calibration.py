@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nshot.metrics.outcomes import Columns
+from nshot.metrics.outcomes import FieldReader
 
 
 def normalised(log_probabilities: np.ndarray) -> np.ndarray:
@@ -28,7 +28,7 @@ def corrected(name: str, log_probabilities: np.ndarray, content_free: Sequence[S
     return batch(raw) if name == "batch" else contextual(raw, np.array(content_free, np.float16).astype(float))
 
 
-def counts(name: str, column: Columns, labels: Sequence[str], content_free: Sequence[Sequence[float]]) -> np.ndarray:
+def counts(name: str, field: FieldReader, labels: Sequence[str], content_free: Sequence[Sequence[float]]) -> np.ndarray:
     """Accuracy's counts after a calibration."""
-    predictions = np.array(labels)[corrected(name, column("log_probabilities"), content_free).argmax(1)]
-    return np.stack([predictions == column("gold"), np.ones(len(predictions))], axis=1)
+    predictions = np.array(labels)[corrected(name, field("log_probabilities"), content_free).argmax(1)]
+    return np.stack([predictions == field("gold"), np.ones(len(predictions))], axis=1)

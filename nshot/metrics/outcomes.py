@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -38,29 +39,24 @@ class Outcome:
     """Set where the query was so long that it got fewer demonstrations than the support set has."""
 
 
-Columns = Callable[[str], np.ndarray]
+FieldReader = Callable[[str], np.ndarray]
 """Gives a field of some outcomes by its name, whether they are objects or stored."""
 
 
-def columns_of(outcomes: Sequence[Outcome]) -> Columns:
+def fields_of(outcomes: Sequence[Outcome]) -> FieldReader:
     return lambda name: np.array([getattr(outcome, name) for outcome in outcomes])
 
 
-def label(gold: str, labels: Sequence[str], log_probabilities: list[float]) -> Outcome:
-    prediction = labels[log_probabilities.index(max(log_probabilities))]
-    return Outcome(
-        gold=gold, prediction=prediction, correct=int(gold == prediction), total=1, log_probabilities=log_probabilities
-    )
-
-
 def labelled(gold: Sequence[str], labels: Sequence[str], scores: np.ndarray, keep: bool = True) -> list[Outcome]:
-    """Takes log-probabilities, [queries, labels], with NaN for those that a server did not give."""
+    """Takes log-probabilities, [queries, labels], with NaN for those that a server did not give. `keep` stores them."""
     unknown = np.isnan(scores)
-    if keep and not unknown.any() and scores.size <= MOST_LOG_PROBABILITIES:
-        return [label(true, labels, row) for true, row in zip(gold, scores.tolist(), strict=True)]
     best = np.where(unknown.all(1), -1, np.where(unknown, -np.inf, scores).argmax(1))
-    pairs = zip(gold, map([*labels, UNPARSED].__getitem__, best.tolist()), strict=True)
-    return [Outcome(gold=true, prediction=found, correct=int(true == found), total=1) for true, found in pairs]
+    predictions = map([*labels, UNPARSED].__getitem__, best.tolist())
+    kept = scores.tolist() if keep and not unknown.any() and scores.size <= MOST_LOG_PROBABILITIES else repeat(None)
+    return [
+        Outcome(gold=true, prediction=found, correct=int(true == found), total=1, log_probabilities=row)
+        for true, found, row in zip(gold, predictions, kept, strict=False)
+    ]
 
 
 def tags(gold: Sequence[str], prediction: Sequence[str]) -> Outcome:
@@ -75,12 +71,17 @@ def entities(gold: Sequence[str], prediction: Sequence[str]) -> Outcome:
     return outcome
 
 
+def arcs(tree: Sequence[tuple[int, str]]) -> list[str]:
+    """Each word's head and relation, as a result file holds them."""
+    return [f"{head}:{relation}" for head, relation in tree]
+
+
 def tree(gold: Sequence[tuple[int, str]], prediction: Sequence[tuple[int, str]], gold_tags: Sequence[str]) -> Outcome:
     """A tree is a head and a relation for each word."""
     scored = [(a, b) for a, b, tag in zip(gold, prediction, gold_tags, strict=True) if tag not in UNSCORED_TAGS]
     return Outcome(
-        gold=" ".join(f"{head}:{relation}" for head, relation in gold),
-        prediction=" ".join(f"{head}:{relation}" for head, relation in prediction),
+        gold=" ".join(arcs(gold)),
+        prediction=" ".join(arcs(prediction)),
         correct=sum(a == b for a, b in scored),
         attached=sum(a[0] == b[0] for a, b in scored),
         total=len(scored),

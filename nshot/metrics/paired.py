@@ -1,15 +1,14 @@
 """Whether two results on the same queries differ by more than the query sample and the support draws explain."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
-from nshot.metrics.scores import Clusters
+from nshot.metrics.scores import ACCURACY, Clusters, Metric
 
-SMALLEST_P, STEPS = 1e-12, 2**25
+SMALLEST_P = 1e-12
 
 
 @dataclass(frozen=True)
@@ -17,17 +16,17 @@ class Sampled:
     """A result, reduced to what a test needs."""
 
     values: np.ndarray
-    """By seed."""
+    """The score of each seed."""
     deviations: np.ndarray
-    """The jackknife's, by cluster, of the mean over the seeds."""
+    """For each cluster, how far leaving it out moves the mean over the seeds."""
     correct: np.ndarray | None
-    """By query, where a single run is right or wrong on independent queries."""
+    """Whether each query was answered rightly. It is set only for a single run on independent queries."""
 
     @classmethod
-    def of(cls, metric: str, counts: Sequence[np.ndarray], clusters: Clusters) -> "Sampled":
+    def of(cls, metric: Metric, counts: Sequence[np.ndarray], clusters: Clusters) -> "Sampled":
         """Takes each seed's [queries, counts]."""
         values, deviations = zip(*(clusters.jackknife(metric, run) for run in counts), strict=True)
-        binary = metric == "accuracy" and len(counts) == 1 and (counts[0][:, 1] == 1).all()
+        binary = metric is ACCURACY and len(counts) == 1 and (counts[0][:, 1] == 1).all()
         correct = counts[0][:, 0] == 1 if binary and clusters.count == len(counts[0]) else None
         return cls(np.array(values), np.mean(deviations, axis=0), correct)
 
@@ -48,14 +47,16 @@ def p_value(first: Sampled, second: Sampled, same_draws: bool) -> float:
     if abs(difference) < 1e-9 or len(first.deviations) < 2:
         return 1.0
 
-    def level(step: int) -> float:
-        return float(SMALLEST_P ** (1 - step / STEPS))
+    from scipy.optimize import brentq  # imported late, since a page draws its chart before it needs this
 
-    def excludes_zero(step: int) -> bool:
-        margin = sum(variance * stdtrit(degrees, level(step) / 2) ** 2 for variance, degrees in sources)
-        return bool(margin <= difference**2)
+    def slack(log_level: float) -> float:
+        """Positive while the interval at this level still covers zero."""
+        quantile = np.exp(log_level) / 2
+        return float(sum(variance * stdtrit(degrees, quantile) ** 2 for variance, degrees in sources) - difference**2)
 
-    return level(bisect_left(range(STEPS), True, key=excludes_zero))  # importing scipy's solvers would cost 30 MB
+    if slack(np.log(SMALLEST_P)) <= 0:
+        return SMALLEST_P
+    return float(np.exp(brentq(slack, np.log(SMALLEST_P), 0, xtol=1e-8)))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -1,1 +1,3 @@
-"""Language models and encoders: text in, numbers out. `hub`, `known` and `memory` need no torch."""
+"""Language models and encoders: text in, numbers out. Only `hub`, `known`, `memory`, `settings`, `shared`
+and `server` can be imported without torch.
+"""

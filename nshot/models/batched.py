@@ -59,7 +59,7 @@ class BatchedEngine:
         by_length: dict[int, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
         for index, tokens in enumerate(inputs):
             by_length[len(tokens)][tokens[shared:].tobytes()].append(index)
-        with progress.bar(description, len(inputs), "requests") as bar:
+        with progress.steps(description, len(inputs), "requests") as advance:
             for length, distinct in by_length.items():
                 groups, size = list(distinct.values()), max(1, BATCH_TOKENS // length)
                 for batch in (groups[start : start + size] for start in range(0, len(groups), size)):
@@ -67,7 +67,7 @@ class BatchedEngine:
                     logits, cache = self._forward(tails, self._copies(prefix, len(batch)), keep)
                     indices = [index for group in batch for index in group]
                     yield indices, [row for row, group in enumerate(batch) for _ in group], logits, cache
-                    bar.update(len(indices))
+                    advance(len(indices))
 
     def _copies(self, cache: Any, count: int) -> Any:
         if cache is not None:

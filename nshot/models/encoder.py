@@ -1,34 +1,27 @@
 """Any Hugging Face encoder: a vector per text, or per word."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Sequence
 
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from nshot import progress
 from nshot.errors import NshotError, unknown
+from nshot.example import Example
 from nshot.models import hardware
 from nshot.models.hub import ModelRef
+from nshot.models.sentence_pipeline import SentencePipeline
+from nshot.models.settings import Pooling, Precision
 from nshot.models.windows import Window, batches_by_length, sentence_windows, size, text_windows
-from nshot.tasks import Example
 
-Pooling = Literal["first", "mean"]
 INFERENCE_TOKENS = 1024
 """Per batch on a CPU: enough for full-speed matrix products, while activations stay in its cache."""
 
 
-@dataclass(frozen=True)
-class Coverage:
-    """How much of some queries an encoder can read."""
-
-    unknown_share: float = 0.0
-    notes: Sequence[str] = ()
-
-
 class Encoder:
-    def __init__(self, model: ModelRef, precision: hardware.Precision = "mixed") -> None:
+    """With `published`, a sentence encoder reads and pools a text as its makers do, whatever pooling is asked for."""
+
+    def __init__(self, model: ModelRef, precision: Precision = "mixed", published: bool = False) -> None:
+        self._pipeline = SentencePipeline(model) if published else None
         self.name, self.folder = model.name, model.folder
         self.tokenizer = model.load(AutoTokenizer)
         self.network = model.load_network(AutoModel, dtype=torch.float32).to(hardware.device()).eval()
@@ -44,7 +37,13 @@ class Encoder:
         self.depth: int = config.num_hidden_layers
         positions = config.max_position_embeddings
         offset = getattr(self.network.embeddings, "padding_idx", None)  # RoBERTa counts positions from after this id
-        self.length: int = min(positions if offset is None else positions - offset - 1, 512)
+        longest = (self._pipeline.length or self.tokenizer.model_max_length) if self._pipeline else 512
+        self.length: int = min(positions if offset is None else positions - offset - 1, longest)
+        self._unpooled = 0
+        """How many tokens at the start of a text are left out of its vector."""
+        if self._pipeline and self._pipeline.prompt and not self._pipeline.pools_prompt:
+            [[prompt]] = self.windows([Example()])
+            self._unpooled = len(prompt.tokens) - (prompt.tokens[-1] in self.tokenizer.all_special_ids)
 
     def freeze(self, layers: int | None) -> None:
         """Freezes the embeddings and the lowest `layers` layers. None freezes nothing."""
@@ -64,15 +63,18 @@ class Encoder:
     def windows(self, examples: Sequence[Example]) -> list[list[Window]]:
         if examples[0].words:
             return sentence_windows(self.tokenizer, [example.words for example in examples], self.length)
-        return text_windows(self.tokenizer, [(example.text, example.pair) for example in examples], self.length)
+        texts = [(example.text, example.pair) for example in examples]
+        if self._pipeline:
+            texts = [(self._pipeline.prompt + first, second) for first, second in texts]
+            if self._pipeline.lower_case:
+                texts = [(first.lower(), second.lower()) for first, second in texts]
+        return text_windows(self.tokenizer, texts, self.length)
 
-    def coverage(self, examples: Sequence[list[Window]]) -> Coverage:
-        special = self.tokenizer.num_special_tokens_to_add()
-        windows = [window for example in examples for window in example]
-        unknowns = sum(window.tokens.count(self.tokenizer.unk_token_id) for window in windows)
-        cut = sum(example[0].cut for example in examples)
-        notes = [f"{cut} queries were cut to the encoder's {self.length} tokens."] * (cut > 0)
-        return Coverage(unknowns / max(1, size(windows) - special * len(windows)), notes)
+    def token_counts(self, windows: list[Window]) -> tuple[int, int, int]:
+        """An example's tokens, how many of them are unknown, and the length that it was cut to or else 0."""
+        tokens = size(windows) - self.tokenizer.num_special_tokens_to_add() * len(windows)
+        unknown_tokens = sum(window.tokens.count(self.tokenizer.unk_token_id) for window in windows)
+        return tokens, unknown_tokens, self.length if windows[0].cut else 0
 
     def vectors(
         self, batch: Sequence[list[Window]], language: str, pooling: Pooling, layers: Sequence[int] | None = None
@@ -96,24 +98,30 @@ class Encoder:
             length = tokens.shape[1]
             starts = [row * length + start for row, window in enumerate(windows) for start in window.word_starts or ()]
             return states.flatten(0, 1)[starts]
+        if self._pipeline:
+            return self._pipeline(states, mask * (torch.arange(mask.shape[1], device=mask.device) >= self._unpooled))
         if pooling == "first":
             return states[:, 0]
         return torch.einsum("wl,wl...->w...", mask / mask.sum(1, keepdim=True), states)
 
     @torch.no_grad()
     def encode(
-        self, examples: Sequence[list[Window]], language: str, pooling: Pooling, layers: Sequence[int] | None = None
+        self,
+        examples: Sequence[list[Window]],
+        language: str,
+        pooling: Pooling,
+        layers: Sequence[int] | None = None,
+        advance: Callable[[int], None] = lambda examples: None,
     ) -> list[torch.Tensor]:
-        """The rows of `vectors` for each example, on the CPU."""
+        """The rows of `vectors` for each example, on the CPU. `advance` is told the size of each finished batch."""
         sizes = [size(example) for example in examples]
         tokens = INFERENCE_TOKENS * (1 if hardware.device().type == "cpu" else 16)
         encoded: dict[int, torch.Tensor] = {}
-        with progress.bar(f"Encoding {language}", sum(sizes), "tokens") as bar:
-            for batch in batches_by_length(sizes, range(len(sizes)), tokens):
-                vectors = self.vectors([examples[index] for index in batch], language, pooling, layers)
-                rows = [sum(len(w.word_starts) if w.word_starts else 1 for w in examples[index]) for index in batch]
-                encoded.update(zip(batch, vectors.cpu().clone().split(rows), strict=True))
-                bar.update(sum(sizes[index] for index in batch))
+        for batch in batches_by_length(sizes, range(len(sizes)), tokens):
+            vectors = self.vectors([examples[index] for index in batch], language, pooling, layers)
+            rows = [sum(len(w.word_starts) if w.word_starts else 1 for w in examples[index]) for index in batch]
+            encoded.update(zip(batch, vectors.cpu().clone().split(rows), strict=True))
+            advance(len(batch))
         return [encoded[index] for index in range(len(examples))]
 
     def _language_id(self, language: str) -> int | None:

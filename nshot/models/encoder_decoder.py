@@ -59,12 +59,12 @@ class EncoderDecoderEngine:
     ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
         """Yields the prompts' indices, their states [prompts, length, width], and the mask of their real tokens."""
         lengths = [len(prompt) for prompt in prompts]
-        with progress.bar(description, len(prompts), "prompts") as bar:
+        with progress.steps(description, len(prompts), "prompts") as advance:
             for batch in batches_by_length(lengths, range(len(prompts)), BATCH_TOKENS // rows_each):
                 mask = self._padded([np.ones(lengths[index]) for index in batch])
                 tokens = self._padded([prompts[index] for index in batch])
                 yield batch, self.network.get_encoder()(input_ids=tokens, attention_mask=mask).last_hidden_state, mask
-                bar.update(len(batch))
+                advance(len(batch))
 
     def _decode(self, tokens: torch.Tensor, states: torch.Tensor, mask: torch.Tensor, cache: Any) -> Any:
         inputs = {"decoder_input_ids": tokens, "encoder_outputs": (states,), "attention_mask": mask}

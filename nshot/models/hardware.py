@@ -2,7 +2,6 @@
 
 import platform
 import time
-from typing import Literal
 
 import torch
 import transformers
@@ -10,7 +9,7 @@ from torch import nn
 from transformers.activations import GELUActivation, NewGELUActivation, SiLUActivation
 from transformers.pytorch_utils import Conv1D
 
-Precision = Literal["mixed", "float32"]
+from nshot.models.settings import Precision
 
 _FUNCTION_AFTER = {"dense": "intermediate_act_fn", "c_fc": "act", "gate_proj": "act_fn"}
 """In BERT, GPT-2 and Llama, and their kin: a layer, and the function that is applied straight after it."""

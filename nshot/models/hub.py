@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,12 @@ from huggingface_hub import errors
 from huggingface_hub.utils import disable_progress_bars
 
 from nshot.errors import NshotError
+from nshot.models.known import facts
 from nshot.spec import digest
 
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja"}
+MODULES = "modules.json"
+"""A sentence-transformers model has this file, which lists the steps from a text to its vector."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,22 @@ class ModelRef:
         with plain_errors(self.name):
             return loader.from_pretrained(self.folder or self.name, trust_remote_code=False, **where, **options)
 
-    def files(self) -> list[Path]:
-        """Those of a folder that make up the model."""
-        return _model_files(self.folder) if self.folder else []
+    def files(self) -> dict[str, Path]:
+        """The files of a folder that make up the model, by their names within it."""
+        return _model_files(self.folder) if self.folder else {}
+
+    def file(self, name: str) -> Path | None:
+        """One of the model's files, downloaded if need be. Gives None if the model has no such file."""
+        if self.folder:
+            return self.folder / name if (self.folder / name).is_file() else None
+        return _hub_file(self.name, self.revision, name)
+
+    def is_sentence_encoder(self) -> bool:
+        return not facts(self.name).plain_encoder and self.file(MODULES) is not None
 
     def config(self) -> dict[str, Any]:
-        with plain_errors(self.name):
-            own = self.folder and self.folder / "config.json"
-            file = own or huggingface_hub.hf_hub_download(self.name, "config.json", revision=self.revision)
-        return dict(json.loads(Path(file).read_bytes()))
+        file = self.file("config.json")
+        return dict(json.loads(file.read_bytes())) if file else {}
 
     def load_network(self, loader: Any, **options: Any) -> Any:
         """transformers would fill missing weights with random ones. BERT's pooler may lack them: it is never used."""
@@ -55,15 +66,35 @@ def find_model(name: str) -> ModelRef:
     """Without a network, a model that was used before is found in the Hugging Face cache."""
     folder = Path(name).expanduser().resolve()
     if (folder / "config.json").is_file():
-        return ModelRef(folder.name, digest({path.name: _sha256(path) for path in _model_files(folder)}), folder)
+        return ModelRef(folder.name, digest({n: _sha256(path) for n, path in _model_files(folder).items()}), folder)
     huggingface_hub.logging.set_verbosity_error()
     with plain_errors(name), disable_progress_bars():
         config = Path(huggingface_hub.hf_hub_download(name, "config.json"))
     return ModelRef(name, revision=config.parent.name)  # the cache names a snapshot's folder after its commit
 
 
-def _model_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.suffix in _MODEL_FILES)
+@cache
+def _hub_file(model: str, revision: str, name: str) -> Path | None:
+    if cached := huggingface_hub.try_to_load_from_cache(model, name, revision=revision):
+        return Path(cached) if isinstance(cached, str) else None  # the cache also records a file's absence
+    with plain_errors(model), disable_progress_bars():
+        try:
+            return Path(huggingface_hub.hf_hub_download(model, name, revision=revision))
+        except errors.EntryNotFoundError as error:
+            answers = (getattr(cause, "response", None) for cause in (error, error.__cause__))
+            if isinstance(error, errors.LocalEntryNotFoundError) and not any(
+                a and a.status_code == 404 for a in answers
+            ):
+                raise  # the Hub was not reached, so nobody knows whether the file exists
+            return None
+
+
+def _model_files(folder: Path) -> dict[str, Path]:
+    """A sentence encoder's modules have folders of their own."""
+    modules = json.loads((folder / MODULES).read_bytes()) if (folder / MODULES).is_file() else []
+    folders = {folder, *(folder / module["path"] for module in modules)}
+    found = sorted(path for own in folders for path in own.glob("*") if path.suffix in _MODEL_FILES)
+    return {path.relative_to(folder).as_posix(): path for path in found}
 
 
 def _sha256(path: Path) -> str:

@@ -17,8 +17,10 @@ class Facts(Frozen):
     parameters: int | None = None
     uses_bitext: bool | None = None
     english_centred: bool = False
+    plain_encoder: bool = False
+    """It is not a sentence encoder, so the Hub need not be asked."""
     trained_on: tuple[str, ...] = ()
-    """Tasks that its instruction tuning covered."""
+    """The tasks that its instruction tuning covered."""
 
 
 @cache
@@ -27,6 +29,7 @@ def _known() -> dict[str, Facts]:
     return {model: Facts(**fields) for model, fields in declared.items()}
 
 
+@cache
 def facts(model: str) -> Facts:
     return _known().get(model) or Facts(name=model)
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from itertools import cycle
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,8 +18,8 @@ from nshot.models.engine import Engine, Request
 from nshot.models.hub import ModelRef
 from nshot.models.known import WINDOW_SETTINGS, window_of
 from nshot.models.packed import PackedEngine, can_pack
+from nshot.models.settings import Dtype
 
-Dtype = Literal["float32", "bfloat16", "float16"]
 TEXTS_AT_ONCE = 64
 """The tokenizer's output takes far more memory than the ids that are kept of it."""
 
@@ -131,7 +131,8 @@ class LanguageModel:
         if not self.tokenizer.chat_template:
             raise NshotError(f"{self.name} has no chat template. Leave `chat` out, or use an instruction-tuned model.")
         messages = [{"role": role, "content": turn} for role, turn in zip(cycle(["user", "assistant"]), turns)]
-        return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
+        options = {"add_generation_prompt": True, "enable_thinking": False}  # a thinking model would not answer yet
+        return str(self.tokenizer.apply_chat_template(messages, tokenize=False, **options))
 
     def erases(self, separator: str) -> bool:
         """Whether the tokenizer cannot tell the separator from a space."""

@@ -28,7 +28,8 @@ def free() -> float:
 
 
 def needed(parameters: int) -> float:
-    return parameters * BYTES_PER_PARAMETER + WORKING_BYTES + LIBRARY_BYTES * ("torch" not in sys.modules)
+    libraries = 0 if "torch" in sys.modules else LIBRARY_BYTES
+    return parameters * BYTES_PER_PARAMETER + WORKING_BYTES + libraries
 
 
 def has_room_for(model: ModelRef) -> bool:

@@ -117,7 +117,7 @@ class PackedEngine:
             cache.update(layer.keys[:, :, : len(cached)], layer.values[:, :, : len(cached)], number)
         left = np.delete(np.arange(len(tree)), cached)
         self.computed += len(left)
-        with progress.bar(description, len(left), "tokens") as bar:
+        with progress.steps(description, len(left), "tokens") as advance:
             for chunk in np.array_split(left, -(-len(left) // CHUNK)):
                 on_path = np.flatnonzero(tree.ends[cached] > chunk[0])
                 for layer in cache.layers:
@@ -129,7 +129,7 @@ class PackedEngine:
                 logits = self._forward(tree.tokens[chunk], tree.positions[chunk], visible, cache, rows)
                 if len(nodes):
                     yield _Pass(nodes, logits, visible[rows], cache)
-                bar.update(len(chunk))
+                advance(len(chunk))
 
     def _forward(
         self, tokens: np.ndarray, positions: np.ndarray, visible: np.ndarray, cache: Any, rows: np.ndarray

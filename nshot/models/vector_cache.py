@@ -1,41 +1,94 @@
-"""Text vectors on disk, so that an encoder reads each text once."""
+"""An encoder's vectors, kept so that it reads each text once."""
 
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
+from nshot import progress
+from nshot.example import Example
+from nshot.metrics.predictions import Coverage
 from nshot.models import tensor_files
+from nshot.models.encoder import Encoder
+from nshot.models.settings import Pooling
 from nshot.spec import digest
-from nshot.tasks import Example
 
 TEXTS_PER_FILE = 2048
 """An interruption loses at most this many."""
 
 
-class VectorCache:
-    """A folder holds one encoder's vectors. Texts are stored as hashes only. With no folder, nothing is stored."""
+class _Encoded(NamedTuple):
+    rows: torch.Tensor
+    """One vector for a text, or one for each word of a sentence."""
+    tokens: int
+    unknown_tokens: int
+    cut_to: int
+    """The length that the text was cut to, or 0 if it is whole."""
 
-    def __init__(self, folder: Path | None, encode: Callable[[Sequence[Example]], torch.Tensor]) -> None:
-        self._folder, self._encode = folder, encode
-        self._vectors: dict[int, torch.Tensor] = {}
+
+class VectorCache:
+    """The folder holds hashes in place of the texts. With no folder, the vectors stay in memory.
+
+    `encoder` is called only when a text is new, so a run whose texts are all known loads no model.
+    """
+
+    def __init__(
+        self,
+        encoder: Callable[[], Encoder],
+        language: str,
+        pooling: Pooling,
+        layer: int | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        self._encoder, self._language, self._pooling, self._folder = encoder, language, pooling, folder
+        self._layers = None if layer is None else [layer]
+        self._encoded: dict[int, _Encoded] = {}
         self._keys: dict[tuple[str, ...], int] = {}
         for file in sorted(folder.glob("*.safetensors")) if folder else ():
-            self._add(tensor_files.load(file))
+            if part := tensor_files.load(file):
+                self._add(part)
 
-    def __getitem__(self, examples: Sequence[Example]) -> torch.Tensor:
-        """[examples, width]"""
-        keys = [self._key(example.text, example.pair) for example in examples]
-        missing = [item for item in dict(zip(keys, examples, strict=True)).items() if item[0] not in self._vectors]
-        missing.sort(key=lambda item: len(item[1].text + item[1].pair))  # so that each part pads little
-        for start in range(0, len(missing), TEXTS_PER_FILE):
-            new_keys, texts = zip(*missing[start : start + TEXTS_PER_FILE], strict=True)
-            part = {"keys": torch.tensor(new_keys), "vectors": self._encode(texts)}
-            if self._folder:
-                tensor_files.save(part, self._folder / f"{uuid.uuid4().hex}.safetensors")
-            self._add(part)
-        return torch.stack([self._vectors[key] for key in keys])
+    def rows(self, examples: Sequence[Example]) -> list[torch.Tensor]:
+        """Each example's vectors: [1, width] for a text, and [words, width] for a sentence."""
+        return [encoded.rows for encoded in self._look_up(examples)]
+
+    def stacked(self, examples: Sequence[Example]) -> torch.Tensor:
+        return torch.cat(self.rows(examples))
+
+    def coverage(self, examples: Sequence[Example]) -> Coverage:
+        found = self._look_up(examples)
+        return Coverage(
+            tokens=sum(encoded.tokens for encoded in found),
+            unknown_tokens=sum(encoded.unknown_tokens for encoded in found),
+            cut=frozenset(example.id for example, encoded in zip(examples, found, strict=True) if encoded.cut_to),
+            length=max(encoded.cut_to for encoded in found),
+        )
+
+    def _look_up(self, examples: Sequence[Example]) -> list[_Encoded]:
+        keys = [self._key(example.text, example.pair, *example.words) for example in examples]
+        if missing := {key: example for key, example in zip(keys, examples, strict=True) if key not in self._encoded}:
+            self._encode(missing)
+        return [self._encoded[key] for key in keys]
+
+    def _encode(self, examples: dict[int, Example]) -> None:
+        encoder = self._encoder()
+        keys = sorted(examples, key=lambda key: len("".join(examples[key].wording)))  # so that each part pads little
+        with progress.steps("Reading the texts", len(keys), "texts") as advance:
+            for start in range(0, len(keys), TEXTS_PER_FILE):
+                new_keys = keys[start : start + TEXTS_PER_FILE]
+                windows = encoder.windows([examples[key] for key in new_keys])
+                vectors = encoder.encode(windows, self._language, self._pooling, self._layers, advance)
+                facts = [(len(rows), *encoder.token_counts(own)) for rows, own in zip(vectors, windows, strict=True)]
+                part = {
+                    "keys": torch.tensor(new_keys),
+                    "facts": torch.tensor(facts),
+                    "vectors": torch.cat(vectors).flatten(1),
+                }
+                if self._folder:
+                    tensor_files.save(part, self._folder / f"{uuid.uuid4().hex}.safetensors")
+                self._add(part)
 
     def _key(self, *texts: str) -> int:
         if texts not in self._keys:
@@ -43,4 +96,6 @@ class VectorCache:
         return self._keys[texts]
 
     def _add(self, part: dict[str, torch.Tensor]) -> None:
-        self._vectors.update(zip(part["keys"].tolist(), part["vectors"], strict=True))
+        vectors = part["vectors"].split(part["facts"][:, 0].tolist())
+        for key, rows, counts in zip(part["keys"].tolist(), vectors, part["facts"][:, 1:].tolist(), strict=True):
+            self._encoded[key] = _Encoded(rows, *counts)

@@ -1,46 +1,49 @@
 """What a comparison on a user's own data says, in a few sentences."""
 
-from typing import Any
-
-import pandas as pd
+from collections.abc import Sequence
 
 from nshot.report import labels
-from nshot.report.series import annotated
+from nshot.report.series import calibrated, curves_of
+from nshot.store.results import Result
 
 CLOSE = 2.0
-"""Points of accuracy."""
+"""Scores within this many points of accuracy count as about the same."""
 
 
-def curves(scores: pd.DataFrame) -> list[list[Any]]:
-    """Each system's rows by shots. The one with the best score at its most shots comes first."""
-    scores = annotated(scores)
-    rows = scores[(scores["metric"] == "accuracy") & (scores["calibration"] == "none") & scores["ways"].notna()]
-    systems = rows.dropna(subset="shots").sort_values("shots").groupby("curve")
-    return sorted((list(own.itertuples()) for _, own in systems), key=lambda curve: -curve[-1].value)
+def ranked_curves(results: Sequence[Result]) -> list[list[Result]]:
+    """Each system's accuracies by shots. The system with the best score at its most shots comes first."""
+    accuracies = [
+        r for r in calibrated(results, "none") if r.metric == "accuracy" and r.classes and r.shots is not None
+    ]
+    return sorted(curves_of(accuracies), key=lambda curve: -curve[-1].value)
 
 
-def sentences(scores: pd.DataFrame) -> list[str]:
-    if scores["language"].nunique() != 1 or not (ranked := curves(scores)):
+def sentences(results: Sequence[Result]) -> list[str]:
+    if len({result.language for result in results}) != 1 or not (ranked := ranked_curves(results)):
         return []
     curve, best = ranked[0], ranked[0][-1]
-    said = [f"{_name(best)} reaches {_score(best)} with {best.support_size:,} labelled examples."]
-    if rival := ranked[1:] and ranked[1][-1]:
-        clear = "" if rival.high < best.low else " The intervals overlap, so the order is not certain."
-        said.append(f"{_name(rival)} reaches {_score(rival)}.{clear}")
-    if best.low <= best.floor:
+    said = [f"{labels.system_and_method(best)} reaches {_score(best)} with {_size(best):,} labelled examples."]
+    if len(ranked) > 1:
+        rival = ranked[1][-1]
+        said.append(f"{labels.system_and_method(rival)} reaches {_score(rival)}.")
+        if (rival.high or 0) >= (best.low or 0):
+            said[-1] += " The intervals overlap, so the order is not certain."
+    if (best.low or 0) <= (best.floor or 0):
         return [*said, f"Always giving the commonest label scores {best.floor:.1f}, so no method is clearly useful."]
-    enough = next(row for row in curve if row.value >= best.value - CLOSE)
-    if 1.5 * enough.support_size <= best.support_size:
-        count = f"{labels.shots(enough)} ({enough.support_size:,} in all)"
+    enough = next(result for result in curve if result.value >= best.value - CLOSE)
+    if 1.5 * _size(enough) <= _size(best):
+        count = f"{labels.shots(enough)} ({_size(enough):,} in all)"
         said.append(f"With {count} the best system is within {CLOSE:g} points of that, so more labels add little.")
     elif len(curve) > 1:
         said.append("The best score was still rising, so more labels should help.")
     return said
 
 
-def _name(row: Any) -> str:
-    return labels.system_and_method(row)
+def _size(result: Result) -> int:
+    return result.supervision.support_size or 0
 
 
-def _score(row: Any) -> str:
-    return f"an accuracy of {row.value:.1f} (95% interval {row.low:.1f} to {row.high:.1f})"
+def _score(result: Result) -> str:
+    if result.low is None or result.high is None:
+        return f"an accuracy of {result.value:.1f}"
+    return f"an accuracy of {result.value:.1f} (95% interval {result.low:.1f} to {result.high:.1f})"

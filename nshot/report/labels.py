@@ -1,54 +1,40 @@
-"""What things are called, in pages and in the terminal."""
+"""What things are called, in pages and in the terminal. Captions are written from results, and never read back."""
 
-from typing import Any
-
-import pandas as pd
+from collections.abc import Iterable
 
 from nshot import languages
+from nshot.methods import METHODS
+from nshot.metrics import scores
 from nshot.models.known import facts
-from nshot.store.catalogue import NOTE_SEPARATOR
+from nshot.store.results import FULLY_SUPERVISED, Result
 from nshot.tasks import all_tasks
 
 MARKS = {
-    "uses_bitext": ("♠", "trained with bitext (parallel text)"),
-    "concurrent": ("†", "work concurrent with Wu and Dredze's"),
-    "target_dev_selection": ("◊", "selected on target-language dev data"),
-}
-METRICS = {
-    "accuracy": "Accuracy",
-    "macro_f1": "Macro F1",
-    "f1": "F1",
-    "las": "LAS",
-    "uas": "UAS",
-    "chrf": "chrF",
-    "bleu": "BLEU",
+    "♠": "trained with bitext (parallel text)",
+    "†": "work concurrent with Wu and Dredze's",
+    "◊": "selected on target-language dev data",
 }
 SETTINGS = {
     "zero-shot-transfer": "Zero-shot transfer: trained on the source language only",
     "few-shot-transfer": "Few-shot transfer: then adapted with target-language examples",
-    "in-context": "In-context: a prompt, with no weight changes",
-    "episodic": "Prototypes: the nearest class mean, with no source-language labels",
     "translate-train": "Translate-train: trained on machine-translated data",
     "translate-test": "Translate-test: the test set is machine-translated into English",
     "in-language": "In-language: trained on the target language",
 }
+"""The kinds of supervision that several methods can have. Any other is described by its method."""
 TERMS = {
     "shots": "Labelled examples given to a method: per class for classification, sentences for tagging and parsing.",
-    "method": "In-context puts the examples in a prompt. Prototypes take the class with the nearest mean vector. "
-    "Transfer fine-tunes an encoder on English first. TF-IDF is a logistic regression, with no pretraining.",
     "calibration": "Corrects a prompt's bias towards some labels. Contextual measures the bias on inputs with no "
     "content. Batch measures it on the unlabelled queries.",
     "per label": "Precision is the share of a label's predictions that are right. Recall is the share of its true "
     "cases that were found. F1 is their harmonic mean.",
-    "accuracy": "Accuracy is the share of right answers.",
-    "macro_f1": "Macro F1 is the mean of the classes' F1, so a rare class counts as much as a common one.",
-    "f1": "On named entities, F1 counts an entity only if its type and both its ends are right.",
-    "las": "LAS is the share of words with the right head and relation.",
-    "uas": "UAS asks for the right head only.",
-    "chrf": "chrF measures the character sequences shared with the reference.",
-    "bleu": "BLEU measures the word sequences shared with the reference.",
 }
 CALIBRATIONS = {"none": "None", "contextual": "Contextual", "batch": "Batch"}
+
+
+def joined(*parts: str) -> str:
+    """The parts that are not empty, with commas between them."""
+    return ", ".join(filter(None, parts))
 
 
 def task_title(task: str) -> str:
@@ -59,92 +45,107 @@ def short_title(task: str) -> str:
     return all_tasks()[task].short_title if task in all_tasks() else task
 
 
-def metrics_of(task: str, scores: pd.DataFrame) -> list[str]:
-    """Those with results, the headline one first."""
-    declared = all_tasks()[task].metrics if task in all_tasks() else tuple(METRICS)
-    present = set(scores["metric"].unique())
-    return [metric for metric in dict.fromkeys([*declared, *sorted(present)]) if metric in present]
+def metric(name: str) -> str:
+    return scores.get_metric(name).title
 
 
-def marks(row: Any) -> str:
-    return "".join(mark for column, (mark, _) in MARKS.items() if pd.notna(flag := getattr(row, column)) and flag)
+def metrics_of(task: str, results: Iterable[Result]) -> list[str]:
+    """The metrics that these results have. The task's headline metric comes first."""
+    declared = all_tasks()[task].metrics if task in all_tasks() else tuple(scores.METRICS)
+    present = {result.metric for result in results}
+    return [name for name in dict.fromkeys([*declared, *sorted(present)]) if name in present]
 
 
-def system(row: Any) -> str:
-    """A model, with whatever differs from the task's headline recipe."""
-    name = facts(row.model).name
-    parts = [name, row.variant if row.variant not in name else ""]
-    if row.calibration != "none":
-        parts.append(f"{row.calibration} calibration")
-    parts.append(row.edition)
-    return f"{', '.join(filter(None, parts))} {marks(row)}".strip()
+def methods_explained() -> list[str]:
+    return [f"{method.heading}: {method.explanation}" for method in METHODS.values()]
 
 
-def system_and_method(row: Any) -> str:
-    return f"{system(row)} ({row.method})"
+def setting(result: Result) -> str:
+    return SETTINGS.get(result.supervision.setting) or f"{result.method.heading}: {result.method.explanation}"
 
 
-def result(row: Any) -> str:
-    imported = f"{metric(row.metric)}, imported" * (row.origin == "imported")
-    return ", ".join(filter(None, [system_and_method(row), shots(row), imported]))
+def marks(result: Result) -> str:
+    flags = result.supervision.uses_bitext, result.concurrent, result.supervision.target_dev_selection
+    return "".join(mark for mark, applies in zip(MARKS, flags, strict=True) if applies)
 
 
-def origin(row: Any) -> str:
-    return {"shipped": "measured", "local": "measured, local"}.get(row.origin, str(row.origin))
+def system(result: Result) -> str:
+    """The model's name, with whatever differs from the method's defaults."""
+    parts = [facts(result.model).name]
+    if not (result.is_published and result.system.chose("variant")):  # a paper's own name for a system says that
+        parts.append(result.system.variant)
+    if result.system.calibration != "none":
+        parts.append(f"{result.system.calibration} calibration")
+    return f"{joined(*parts, result.edition)} {marks(result)}".strip()
 
 
-def shots(row: Any) -> str:
-    if pd.isna(row.shots):
+def system_and_method(result: Result) -> str:
+    return f"{system(result)} ({result.method.title})"
+
+
+def full_name(result: Result) -> str:
+    imported = f"{metric(result.metric)}, imported" if result.origin == "imported" else ""
+    return joined(system_and_method(result), shots(result), imported)
+
+
+def origin(result: Result) -> str:
+    return {"shipped": "measured", "local": "measured, local"}.get(result.origin, result.origin)
+
+
+def shots(result: Result) -> str:
+    if result.shots is None:
         return ""
-    return shot_count(row.shots) + " per class" * (row.shot_unit == "per-class")
+    count = shot_count(result.shots)
+    return f"{count} per class" if result.supervision.shot_unit == "per-class" else count
 
 
 def shot_count(count: int) -> str:
     return "1 shot" if count == 1 else f"{count:,} shots"
 
 
-def supervision(row: Any) -> str:
-    """The labels that a system has seen besides its support set."""
-    if pd.notna(row.source_examples):
-        own = row.setting in ("in-language", "translate-train")
-        return "full training set" if own else f"{row.source_examples:,} {languages.name(row.source_language)} examples"
-    return "no other labels" if row.method != "transfer" and row.origin in ("shipped", "local") else ""
+def other_labels(result: Result) -> str:
+    """The labels that a system has seen besides its support set. It is empty where that is not known."""
+    supervision = result.supervision
+    if supervision.source_examples is None:
+        return "no other labels" if result.origin in ("shipped", "local") else ""
+    if supervision.setting in FULLY_SUPERVISED:
+        return "full training set"
+    return f"{supervision.source_examples:,} {languages.name(supervision.source_language)} examples"
 
 
-def notes(row: Any) -> list[str]:
-    foreign = row.language != "en" and facts(row.model).english_centred
-    stored = row.note.split(NOTE_SEPARATOR) if row.note else []
-    return stored + ["This small model is English-centred, and can be at chance in other languages."] * foreign
+def notes(result: Result) -> list[str]:
+    if result.language != "en" and facts(result.model).english_centred:
+        return [*result.notes, "This small model is English-centred, and can be at chance in other languages."]
+    return list(result.notes)
 
 
-def interval(row: Any) -> str:
-    if pd.isna(row.low):
+def interval(result: Result) -> str:
+    if result.low is None or result.high is None:
         return ""
-    if row.origin == "imported":
-        return f"95% interval {row.low:.1f} to {row.high:.1f}, from the imported file"
-    sources = f"{row.examples:,} queries" + f" and {row.seeds} support draws" * int(row.seeds > 1)
-    return f"95% interval {row.low:.1f} to {row.high:.1f}, over {sources}" + "; one training run" * (
-        row.method == "transfer"
-    )
+    ends = f"95% interval {result.low:.1f} to {result.high:.1f}"
+    if result.origin == "imported":
+        return f"{ends}, from the imported file"
+    sources = f"{result.examples:,} {'episodes' if result.problem.scope.episodes else 'queries'}"
+    if (result.seeds or 0) > 1:
+        sources += f" and {result.seeds} support draws"
+    if result.is_trained:
+        sources += "; one training run"
+    return f"{ends}, over {sources}"
 
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def metric(name: str) -> str:
-    return METRICS.get(name, name)
-
-
-def details(row: Any) -> list[str]:
+def details(result: Result) -> list[str]:
     """Everything that a reader should know about one number, a line at a time."""
-    seen = supervision(row)
+    kind_of_training = result.supervision.setting if result.supervision.setting in SETTINGS else ""
     lines = [
-        f"{system(row)} ({row.method}, {origin(row)})",
-        ", ".join(filter(None, [languages.name(row.language), row.setting * (row.method == "transfer"), shots(row)])),
-        f"{metric(row.metric)} {row.value:.1f} on {row.dataset}",
-        interval(row),
-        seen and f"Besides its shots: {seen}",
-        *notes(row),
+        f"{system(result)} ({result.method.title}, {origin(result)})",
+        joined(languages.name(result.language), kind_of_training, shots(result)),
+        f"{metric(result.metric)} {result.value:.1f} on {result.dataset}",
+        interval(result),
     ]
-    return [line for line in lines if line]
+    if seen := other_labels(result):
+        lines.append(f"Besides its shots: {seen}")
+    return [line for line in (*lines, *notes(result)) if line]

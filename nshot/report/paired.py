@@ -1,56 +1,65 @@
 """Paired tests and the spread over prompts, as tables for people."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import pandas as pd
 
 from nshot import languages
 from nshot.errors import unknown
-from nshot.export import without_empty_columns
+from nshot.export.sheet import without_empty_columns
 from nshot.report import labels
-from nshot.report.series import annotated, calibrated
+from nshot.report.series import calibrated
+from nshot.store import tables
 from nshot.store.catalogue import open_catalogue
-from nshot.store.significance import LEVEL, paired_tests
+from nshot.store.results import Result
+from nshot.store.significance import LEVEL, PairedTest, paired_tests
 
 
-def all_pairs(scores: pd.DataFrame, calibration: str) -> pd.DataFrame:
+def all_pairs(results: Sequence[Result], calibration: str) -> pd.DataFrame:
     if calibration not in labels.CALIBRATIONS:
         raise unknown("calibration", calibration, labels.CALIBRATIONS)
-    tests = paired_tests(calibrated(annotated(scores), calibration))
 
-    def name(row: Any) -> str:
-        return ", ".join(filter(None, [labels.system(row), row.method, labels.shots(row)]))
+    def name(result: Result) -> str:
+        return labels.joined(labels.system(result), result.system.method, labels.shots(result))
 
     rows = [
-        (t.first.task, t.first.language, t.first.metric, name(t.first), name(t.second), t.difference, t.p, t.p_holm)
-        for t in tests.itertuples()
+        (t.higher.task, t.higher.language, t.higher.metric, name(t.higher), name(t.lower), t.difference, t.p, t.p_holm)
+        for t in paired_tests(calibrated(results, calibration))
     ]
     return pd.DataFrame(rows, columns=["task", "language", "metric", "higher", "lower", "difference", "p", "p_holm"])
 
 
-def differences(scores: pd.DataFrame) -> pd.DataFrame:
-    """Between systems with the same number of labelled examples."""
-    tests = paired_tests(scores.dropna(subset="support_size"), lambda a, b: a.support_size == b.support_size)
-    return pd.DataFrame(
-        {
-            "Language": languages.name(test.first.language),
-            "Shots": labels.shots(test.first),
-            "Higher": labels.system_and_method(test.first),
-            "Lower": labels.system_and_method(test.second),
-            "By": round(test.difference, 1),
-            "Significant": "yes" if test.p_holm < LEVEL else "no",
-            "p": labels.p_value(test.p_holm).removeprefix("p").strip(" ="),
-        }
-        for test in sorted(
-            tests.itertuples(),
-            key=lambda test: (test.first.language, test.first.support_size, -test.first.value, test.difference),
-        )
+def at_equal_labels(results: Sequence[Result]) -> list[PairedTest]:
+    """The tests between systems with the same number of labelled examples."""
+    sized = [result for result in results if result.supervision.support_size is not None]
+    tests = paired_tests(sized, lambda one, other: one.supervision.support_size == other.supervision.support_size)
+    return sorted(
+        tests, key=lambda t: (t.higher.language, t.higher.supervision.support_size, -t.higher.value, t.difference)
     )
 
 
-def prompt_spread(scores: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the view that belong to these scores."""
-    keys = ["task", "language", "model", "revision", "shots", "calibration", "metric", "query_set"]
-    spread = open_catalogue().query("FROM prompt_spread").merge(scores[keys].drop_duplicates())
-    shown = spread.drop(columns=["task", "revision", "query_set"]).replace({"calibration": {"none": ""}})
-    return without_empty_columns(shown.round(1))
+def listed(tests: Sequence[PairedTest]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Language": languages.name(test.higher.language),
+            "Shots": labels.shots(test.higher),
+            "Higher": labels.system_and_method(test.higher),
+            "Lower": labels.system_and_method(test.lower),
+            "By": round(test.difference, 1),
+            "Significant": "yes" if test.p_holm < LEVEL else "no",
+            "p": "< 0.001" if test.p_holm < 0.001 else f"{test.p_holm:.3f}",
+        }
+        for test in tests
+    )
+
+
+def prompt_spread(results: Sequence[Result]) -> pd.DataFrame:
+    """The spread over all the stored wordings, for the cells that these results are in."""
+
+    def cell(result: Result) -> tuple:
+        return result.model, result.system.calibration, result.problem, result.language, result.shots, result.metric
+
+    cells = {cell(result) for result in results if result.system.chose("prompt")}
+    alike = [result for result in open_catalogue().measured if cell(result) in cells] if cells else []
+    spread = tables.prompt_spread(alike).to_pandas().drop(columns=["task", "revision", "query_set"])
+    return without_empty_columns(spread.replace({"calibration": {"none": ""}}).round(1))

@@ -1,8 +1,9 @@
 """Spreads trainings and units over a Ray cluster. This process stores everything, so no disk is shared.
 
-Each worker is a Ray actor with a thread here that feeds it. A lost worker's task goes back into the queue.
+Each worker is a Ray actor with a thread here that feeds it. A lost worker's assignment goes back into the queue.
 """
 
+import contextvars
 import logging
 import os
 import socket
@@ -10,26 +11,29 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require
-from nshot.methods.method import Job
+from nshot.methods.learner import best
+from nshot.models.shared import Shared
 from nshot.runner import remote
 from nshot.runner.ledger import Ledger, WorkerLost
-from nshot.runner.plan import Sweep
-from nshot.runner.work import Unit
+from nshot.runner.runs import Learners, Run, Sweep, Unit
 
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 try:
     import ray
 except ImportError as error:
-    raise NshotError('--ray needs Ray, here and on the cluster. Install it with: pip install "nshot[ray]"') from error
+    raise NshotError(
+        'A cluster needs Ray, here and on every node. Install it with: pip install "nshot[ray]"'
+    ) from error
 
 ATTEMPTS = 3
-"""A task that loses this many workers is probably what kills them."""
+"""An assignment that loses this many workers is probably what kills them."""
 SECONDS_WITHOUT_WORKERS = 600
 
 
@@ -38,38 +42,41 @@ class Stopped(BaseException):
 
 
 @dataclass(eq=False)
-class Task:
+class Assignment:
     """A training, which has a folder, or else a unit."""
 
     unit: Unit
-    folder: str = ""
-    needs: list["Task"] = field(default_factory=list)
+    folder: Path | None = None
+    needs: list["Assignment"] = field(default_factory=list)
     done: bool = False
     error: Exception | None = None
 
 
-def tasks_of(units: Iterable[Unit]) -> list[Task]:
-    """The trainings come first. Each gets a job of every language that uses it, whose dev split may select it."""
-    trainings: dict[tuple[int, str], Task] = {}
-    tasks = [Task(unit) for unit in units]
-    for task in tasks:
-        for training in task.unit.trainings():
-            shared = Task(Unit(task.unit.sweep, []), training.folder)
-            shared.needs = [other for other in trainings.values() if other.folder == training.folder]
-            shared = trainings.setdefault((id(task.unit.sweep), training.folder), shared)
-            shared.unit.jobs.append(task.unit.jobs[0])
-            task.needs.append(shared)
-    return [*trainings.values(), *tasks]
+def assignments_of(units: Iterable[Unit], shared: Shared) -> list[Assignment]:
+    """The trainings come first. Each gets a run of every language that uses it, whose dev split may select it."""
+    trainings: dict[tuple[Sweep, Path], Assignment] = {}
+    assignments = [Assignment(unit) for unit in units]
+    for assignment in assignments:
+        unit = assignment.unit
+        options = Learners(unit, shared).trainings(unit.runs)
+        for folder in dict.fromkeys(training.folder for own in options for training in own):
+            if (unit.sweep, folder) not in trainings:
+                same = [other for other in trainings.values() if other.folder == folder]
+                trainings[unit.sweep, folder] = Assignment(Unit(unit.sweep, []), folder, same)
+            trainings[unit.sweep, folder].unit.runs.append(unit.runs[0])
+            assignment.needs.append(trainings[unit.sweep, folder])
+    return [*trainings.values(), *assignments]
 
 
 class Actor:
-    """A worker, as the ledger sees it."""
+    """A worker on the cluster, as the ledger sees it."""
 
-    def __init__(self, resources: dict[str, float], over: Callable[[], bool]) -> None:
-        self._over = over
-        self._actor: Any = ray.remote(remote.Remote).options(**resources).remote()
+    def __init__(self, resources: dict[str, float], shared: Shared, over: Callable[[], bool]) -> None:
+        self._shared, self._over = shared, over
+        reuses_caches = shared.folder == paths.checkpoints()
+        self._actor: Any = ray.remote(remote.RemoteWorker).options(**resources).remote(reuses_caches)
         self.sweep: Sweep | None = None
-        self._sent: set[str] = set()
+        self._has_weights: set[Path] = set()
         self._call("ready")  # waits until Ray has room for it
 
     def alive(self) -> bool:
@@ -79,35 +86,38 @@ class Actor:
             return False
         return True
 
-    def train(self, task: Task) -> None:
-        self._begin(task.unit.sweep)
-        self._send(task.folder, weights=True)
-        remote.unpack(paths.checkpoints() / task.folder, self._call("train", task.folder, task.unit.jobs))
+    def train(self, unit: Unit, folder: Path) -> None:
+        self._send_sweep(unit.sweep)
+        self._send_checkpoint(folder, weights=True)
+        remote.unpack(folder, self._call("train", folder.name, unit.runs))
 
-    def prepare(self, unit: Unit) -> None:
-        self._begin(unit.sweep)
-        used = {unit.sweep.method.weights_for(part) for part in unit.jobs[0].parts}
-        for training in unit.trainings():
-            self._send(training.folder, weights=training.folder in used)
-        self._call("prepare", unit.jobs)
+    def begin(self, unit: Unit) -> None:
+        self._send_sweep(unit.sweep)
+        for trainings in Learners(unit, self._shared).trainings(unit.runs):
+            used = trainings[best(trainings)]
+            for training in trainings:
+                self._send_checkpoint(training.folder, weights=training is used)
+        self._call("begin", unit.runs)
 
-    def compute(self, unit: Unit, job: Job) -> pa.Table:
-        return self._call("compute", [other is job for other in unit.jobs].index(True))
+    def compute(self, run: Run) -> pa.Table:
+        return self._call("compute", run.id)
 
-    def _begin(self, sweep: Sweep) -> None:
+    def _send_sweep(self, sweep: Sweep) -> None:
         if self.sweep is not sweep:
-            self._call("begin", remote.packed(sweep))
+            self._call("take_sweep", sweep, {name: path.read_bytes() for name, path in sweep.model.files().items()})
             self.sweep = sweep
 
-    def _send(self, folder: str, weights: bool) -> None:
-        files = remote.checkpoint(folder, weights and folder not in self._sent)
-        self._call("receive", folder, files)
-        self._sent |= {folder} if paths.WEIGHTS in files else set()
+    def _send_checkpoint(self, folder: Path, weights: bool) -> None:
+        files = remote.checkpoint_files(folder, weights and folder not in self._has_weights)
+        self._call("take_checkpoint", folder.name, files)
+        if paths.WEIGHTS in files:
+            self._has_weights.add(folder)
 
     def _call(self, name: str, *arguments: Any) -> Any:
         try:
             call = self._actor.call.remote(name, *arguments)
             while not ray.wait([call], timeout=0.2)[0]:
+                progress.stop_if_cancelled()
                 if self._over():
                     raise Stopped
             answer = ray.get(call)
@@ -119,10 +129,11 @@ class Actor:
 
 
 class Queue:
-    def __init__(self, tasks: list[Task], ledger: Ledger) -> None:
-        self._tasks, self._waiting, self._ledger = tasks, list(tasks), ledger
+    def __init__(self, assignments: list[Assignment], ledger: Ledger, shared: Shared) -> None:
+        self._assignments, self._waiting = assignments, list(assignments)
+        self._ledger, self._shared = ledger, shared
         self._changed = threading.Condition()
-        self._losses: Counter[Task] = Counter()
+        self._losses: Counter[Assignment] = Counter()
         self._workers = 0
         self._fatal: BaseException | None = None
 
@@ -132,7 +143,7 @@ class Queue:
             losses = 0
             while not self._over():
                 try:
-                    self._keep_busy(Actor(resources, self._over))
+                    self._keep_busy(Actor(resources, self._shared, self._over))
                 except WorkerLost as error:
                     losses += 1
                     require(losses < ATTEMPTS, f"Ray could not start a worker ({error}). Is nshot on every node?")
@@ -142,7 +153,10 @@ class Queue:
                 self._changed.notify_all()
 
     def run(self, workers: list[dict[str, float]]) -> None:
-        threads = [threading.Thread(target=self._feed, args=[resources], daemon=True) for resources in workers]
+        threads = [  # each takes along the listener and the cancellation of this thread
+            threading.Thread(target=contextvars.copy_context().run, args=[self._feed, resources], daemon=True)
+            for resources in workers
+        ]
         for thread in threads:
             thread.start()
         try:
@@ -163,64 +177,73 @@ class Queue:
                 raise self._fatal
 
     def _over(self) -> bool:
-        return bool(self._fatal) or all(task.done for task in self._tasks)
+        return bool(self._fatal) or all(assignment.done for assignment in self._assignments)
 
     def _keep_busy(self, actor: Actor) -> None:
         with self._changed:
             self._workers += 1
-        while task := self._next(actor):
+        while assignment := self._next(actor):
             if not actor.alive():  # lost while idle
-                self._lost(task, suspect=False)
+                self._lost(assignment, suspect=False)
                 return
             try:
-                self._do(task, actor)
+                self._do(assignment, actor)
             except WorkerLost:
-                self._lost(task, suspect=True)
+                self._lost(assignment, suspect=True)
                 return
-            self._finish(task)
+            self._finish(assignment)
 
-    def _next(self, actor: Actor) -> Task | None:
-        """One with the model that it has loaded, if there is any."""
+    def _next(self, actor: Actor) -> Assignment | None:
+        """Waits for an assignment. One with the model that the worker has loaded is preferred."""
         with self._changed:
             while not self._over():
-                if ready := [task for task in self._waiting if all(needed.done for needed in task.needs)]:
-                    task = max(ready, key=lambda task: (bool(task.folder), task.unit.sweep is actor.sweep))
-                    self._waiting.remove(task)
-                    return task
+                if ready := [
+                    assignment for assignment in self._waiting if all(needed.done for needed in assignment.needs)
+                ]:
+                    assignment = max(
+                        ready, key=lambda assignment: (bool(assignment.folder), assignment.unit.sweep is actor.sweep)
+                    )
+                    self._waiting.remove(assignment)
+                    return assignment
                 self._changed.wait()
         return None
 
-    def _do(self, task: Task, actor: Actor) -> None:
-        task.error = next((needed.error for needed in task.needs if needed.error), None)
+    def _do(self, assignment: Assignment, actor: Actor) -> None:
+        assignment.error = next((needed.error for needed in assignment.needs if needed.error), None)
         try:
-            if not task.error:
-                actor.train(task) if task.folder else self._ledger.work(task.unit, actor)
+            if assignment.error:
+                return
+            if assignment.folder:
+                actor.train(assignment.unit, assignment.folder)
+            else:
+                self._ledger.work(assignment.unit, actor)
         except NshotError as error:
-            task.error = error
+            assignment.error = error
 
-    def _finish(self, task: Task) -> None:
-        if task.error and not task.folder:
-            self._ledger.fail(task.unit.pending(self._ledger.finished), task.error)
+    def _finish(self, assignment: Assignment) -> None:
+        if assignment.error and not assignment.folder:
+            self._ledger.fail(assignment.unit.pending(self._ledger.finished), assignment.error)
         with self._changed:
-            task.done = True
+            assignment.done = True
             self._changed.notify_all()
 
-    def _lost(self, task: Task, suspect: bool) -> None:
+    def _lost(self, assignment: Assignment, suspect: bool) -> None:
         with self._changed:
             self._workers -= 1
-            self._losses[task] += suspect
-            if self._losses[task] < ATTEMPTS:
-                progress.say(f"A worker was lost. Another will go on with {task.unit.sweep}.")
-                self._waiting.insert(0, task)
+            if suspect:
+                self._losses[assignment] += 1
+            if self._losses[assignment] < ATTEMPTS:
+                progress.say(f"A worker was lost. Another will go on with {assignment.unit.sweep}.")
+                self._waiting.insert(0, assignment)
                 self._changed.notify_all()
                 return
-        task.error = NshotError(f"{ATTEMPTS} workers were lost on it. It may need more memory than they have.")
-        self._finish(task)
+        assignment.error = NshotError(f"{ATTEMPTS} workers were lost on it. It may need more memory than they have.")
+        self._finish(assignment)
 
 
-def spread(units: Iterable[Unit], ledger: Ledger, address: str) -> None:
+def spread(units: Iterable[Unit], ledger: Ledger, shared: Shared, address: str) -> None:
     """A worker takes a GPU or, on a cluster without any, a node's cores."""
-    tasks = tasks_of(units)
+    assignments = assignments_of(units, shared)
     _connect(address)
     try:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
@@ -232,7 +255,7 @@ def spread(units: Iterable[Unit], ledger: Ledger, address: str) -> None:
         else:
             workers = [{"num_cpus": node["CPU"]} for node in nodes]
         progress.say(f"Workers on the cluster: {len(workers)}.")
-        Queue(tasks, ledger).run(workers[: len(tasks)])
+        Queue(assignments, ledger, shared).run(workers[: len(assignments)])
     finally:
         ray.shutdown()
 
@@ -240,7 +263,9 @@ def spread(units: Iterable[Unit], ledger: Ledger, address: str) -> None:
 def _connect(address: str) -> None:
     """Ray would keep trying a wrong address for many minutes."""
     host, _, port = address.removeprefix("ray://").rpartition(":")
-    require(address == "auto" or port.isdecimal(), "--ray takes the head's address, such as 10.0.0.1:6379, or auto.")
+    require(
+        address == "auto" or port.isdecimal(), "Give the Ray head's address, such as 10.0.0.1:6379, or auto.", "ray"
+    )
     try:
         if address != "auto":
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()

@@ -3,50 +3,62 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 import pandas as pd
 
 from nshot import paths
+from nshot.methods.learner import tokens_in
 from nshot.models.hub import ModelRef
-from nshot.runner.work import Unit, parts
-from nshot.store import files
+from nshot.models.settings import Precision
+from nshot.runner.execute import requests_for
+from nshot.runner.plan import Plan
+from nshot.runner.runs import Learners, Run, Sweep
 
 OPERATIONS_TO_READ, OPERATIONS_TO_TRAIN = 2, 6
-"""For each token and weight."""
+"""The operations that each token costs for each weight."""
 SHARE_OF_PRODUCT_RATE = 0.5
-"""About what whole runs reach. docs/clusters.md compares such estimates with real times."""
+"""Whole runs reach about this share. docs/clusters.md compares such estimates with real times."""
+COLUMNS = ["task", "method", "model", "variant", "stored", "left", "trainings", "requests", "pflop", "minutes"]
 
 
-def work_left(units: Sequence[Unit]) -> pd.DataFrame:
-    """A row per sweep. `pflop` counts 10^15 operations."""
-    stored, rows = files.finished(), []
-    counted: set[str] = set()
-    for _, group in groupby(units, lambda unit: id(unit.sweep)):
-        own = list(group)
-        method, left = own[0].sweep.method, [unit.pending(stored) for unit in own]
-        needed = {t.folder: t for unit, jobs in zip(own, left, strict=True) if jobs for t in unit.trainings()}
-        trainings = [
-            t for f, t in needed.items() if f not in counted and not (paths.checkpoints() / f / paths.WEIGHTS).exists()
-        ]
-        counted |= needed.keys()
-        each = OPERATIONS_TO_READ * sum(method.tokens(parts(jobs)) for jobs in left)
-        each += OPERATIONS_TO_TRAIN * sum(training.tokens for training in trainings)
+def work_left(plan: Plan, finished: set[str]) -> pd.DataFrame:
+    """A row for each sweep. `pflop` counts 10^15 operations."""
+    rows = []
+    counted: set[Path] = set()
+    for sweep, group in groupby(plan.units, lambda unit: unit.sweep):
+        units = list(group)
+        left = trainings = requests = 0
+        per_weight = 0.0
+        for unit in units:
+            runs = unit.pending(finished)
+            left += len(runs)
+            for training in (own for options in Learners(unit, plan.shared).trainings(runs) for own in options):
+                if training.folder not in counted and not (training.folder / paths.WEIGHTS).exists():
+                    counted.add(training.folder)
+                    trainings += 1
+                    per_weight += OPERATIONS_TO_TRAIN * training.tokens
+            served = requests_for(unit, runs, plan.shared)
+            requests += served or 0
+            if sweep.method.model_role and served is None:
+                per_weight += OPERATIONS_TO_READ * _tokens_read(sweep, runs)
+        operations = per_weight * _layer_weights(sweep.model) if per_weight else 0.0
+        seconds = operations / _rate("float32" if sweep.method.prompts else "mixed") if operations else 0.0
+        variant = ", ".join(choice.caption for choice in units[0].runs[0].choices)
+        stored = sum(len(unit.runs) for unit in units) - left
+        described = sweep.data.task.id, sweep.method.name, sweep.model.name, variant
         rows.append(
-            {
-                "task": method.task.id,
-                "method": own[0].jobs[0].spec.method,
-                "model": method.model.name,
-                "variant": ", ".join(own[0].jobs[0].design.variant),
-                "stored": sum(len(unit.jobs) for unit in own) - sum(map(len, left)),
-                "left": sum(map(len, left)),
-                "trainings": len(trainings),
-                "requests": sum(method.requests(parts(jobs)) for jobs in left),
-                "pflop": each and each * _layer_weights(method.model) / 1e15,
-            }
+            (*described, stored, left, trainings, requests, round(operations / 1e15, 4), round(seconds / 60, 1))
         )
-    table = pd.DataFrame(rows, columns=[*rows[0]] if rows else ["method", "left", "pflop"])
-    seconds = [row.pflop and row.pflop * 1e15 / _rate(row.method) for row in table.itertuples()]
-    return table.assign(pflop=table["pflop"].round(4), minutes=[round(taken / 60, 1) for taken in seconds])
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _tokens_read(sweep: Sweep, runs: Sequence[Run]) -> float:
+    """An encoder reads each text once. A prompt reads it in every trial, with its template and its labels."""
+    examples = [example for run in runs for trial in run.trials for example in (*trial.support, *trial.queries)]
+    if sweep.method.prompts:
+        return tokens_in(examples, around=8 + 2 * len(sweep.data.labels))
+    return tokens_in({example.id: example for example in examples}.values())
 
 
 def _layer_weights(model: ModelRef) -> int:
@@ -59,8 +71,7 @@ def _layer_weights(model: ModelRef) -> int:
 
 
 @cache
-def _rate(method: str) -> float:
+def _rate(precision: Precision) -> float:
     from nshot.models import hardware
 
-    dtype = hardware.product_dtype("float32" if method == "in-context" else "mixed")
-    return SHARE_OF_PRODUCT_RATE * hardware.product_rate(dtype, seconds=0.3)
+    return SHARE_OF_PRODUCT_RATE * hardware.product_rate(hardware.product_dtype(precision), seconds=0.3)

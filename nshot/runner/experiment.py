@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from pydantic_core import to_jsonable_python
 
 from nshot.errors import NshotError, require
+from nshot.formats.columns import Columns
+from nshot.formats.text import read_toml
 from nshot.spec import Frozen, ShotUnit, parse
-from nshot.tasks.own.columns import Columns
-from nshot.tasks.readers import read_toml
 
 _Item = TypeVar("_Item")
 Several = Annotated[
@@ -25,16 +25,16 @@ Several = Annotated[
 
 class Grid(Frozen):
     method: Several[str] | None = None
-    """Left out, those that suit a user's own data."""
+    """It may be left out for a user's own data, which then gets the methods that suit it."""
     task: Several[str] | None = None
     """Ids, or TOML files that declare tasks."""
     data: str | None = None
     test_data: str | None = None
     columns: Columns = Columns()
     model: Several[str] | None = None
-    """Left out, the method's default."""
+    """Left out, each method takes its default model."""
     languages: Several[str] | None = None
-    """Left out, all that the task has."""
+    """Left out, all the task's languages are run."""
     shots: Several[NonNegativeInt | Literal["max"]] | None = None
     seeds: Several[Annotated[int, Field(ge=0, lt=2**31)]] | None = None
     limit: PositiveInt | None = None

@@ -1,5 +1,6 @@
 """What runs in a cluster's worker. It is sent all that it needs, except for models on the Hugging Face Hub."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,26 +9,20 @@ from typing import Any
 import pyarrow as pa
 
 from nshot import paths
-from nshot.errors import NshotError, Skipped, explained
-from nshot.methods.method import Job, Method
-from nshot.runner.plan import Sweep
-from nshot.runner.work import Here, Unit, parts
+from nshot.errors import explained
+from nshot.models.shared import Shared
+from nshot.runner.runs import Learners, Run, Sweep, Unit
+from nshot.runner.worker import LocalWorker
 
 Files = dict[str, bytes]
-"""A folder's, by name."""
+"""The contents of a folder's files, by their names within it."""
 
 
-def packed(sweep: Sweep) -> tuple[Any, ...]:
-    """With its data, and without any weights that the planning has loaded."""
-    method = sweep.method
-    files = {path.name: path.read_bytes() for path in method.model.files()}
-    return sweep.grid, type(method), method.model, files, method.data, sweep.settings
-
-
-def checkpoint(folder: str, weights: bool = True) -> Files:
+def checkpoint_files(folder: Path, weights: bool = True) -> Files:
     """A training's finished files."""
-    place = paths.checkpoints() / folder
-    wanted = [*place.glob("*.json"), *place.glob(paths.WEIGHTS if weights else "none")]
+    wanted = list(folder.glob("*.json"))
+    if weights:
+        wanted += folder.glob(paths.WEIGHTS)
     return {path.name: path.read_bytes() for path in wanted}
 
 
@@ -38,39 +33,44 @@ def unpack(folder: Path, files: Files) -> None:
                 partial.write_bytes(content)
 
 
-class Remote:
-    """It keeps one sweep's weights loaded. It returns its errors, so that one from Ray means that it was lost."""
+class RemoteWorker:
+    """It returns its errors in place of raising them, so that an error from Ray means that the worker was lost."""
+
+    def __init__(self, reuses_caches: bool) -> None:
+        self._scratch = None if reuses_caches else tempfile.TemporaryDirectory()
+        self._shared = Shared(Path(self._scratch.name) if self._scratch else paths.checkpoints())
+        self._worker = LocalWorker(self._shared)
 
     def call(self, name: str, *arguments: Any) -> Any:
         step: Callable[..., Any] = getattr(self, name)
         try:
             return step(*arguments)
         except Exception as error:
-            return (Skipped if isinstance(error, Skipped) else NshotError)(explained(error))
+            return explained(error)
 
     def ready(self) -> None:
         pass
 
-    def begin(self, sweep: tuple[Any, ...]) -> None:
-        grid, kind, model, files, data, settings = sweep
-        if files:
-            model = replace(model, folder=paths.checkpoints() / "models" / model.revision)
-            unpack(model.folder, files)
-        method: Method = kind(model, data, settings)
-        self._sweep = Sweep(grid, method, settings)
-        self._unit = Unit(self._sweep, [])
+    def take_sweep(self, sweep: Sweep, model_files: Files) -> None:
+        if model_files:
+            folder = self._shared.training_folder("models") / sweep.model.revision
+            unpack(folder, model_files)
+            sweep = replace(sweep, model=replace(sweep.model, folder=folder))
+        self._sweep = sweep
 
-    def receive(self, folder: str, files: Files) -> None:
-        unpack(paths.checkpoints() / folder, files)
+    def take_checkpoint(self, name: str, files: Files) -> None:
+        unpack(self._shared.training_folder(name), files)
 
-    def train(self, folder: str, jobs: list[Job]) -> Files:
-        [training] = [training for training in self._sweep.method.trainings(parts(jobs)) if training.folder == folder]
-        training.run()
-        return checkpoint(folder)
+    def train(self, name: str, runs: list[Run]) -> Files:
+        for trainings in Learners(Unit(self._sweep, runs), self._shared).trainings(runs):
+            for training in trainings:
+                if training.folder.name == name:
+                    training.complete()
+        return checkpoint_files(self._shared.training_folder(name))
 
-    def prepare(self, jobs: list[Job]) -> None:
-        self._unit = Unit(self._sweep, jobs)
-        Here().prepare(self._unit)
+    def begin(self, runs: list[Run]) -> None:
+        self._runs = {run.id: run for run in runs}
+        self._worker.begin(Unit(self._sweep, runs))
 
-    def compute(self, number: int) -> pa.Table:
-        return Here().compute(self._unit, self._unit.jobs[number])
+    def compute(self, run_id: str) -> pa.Table:
+        return self._worker.compute(self._runs[run_id])

@@ -1,11 +1,15 @@
-"""All results in an in-memory DuckDB database, rebuilt whenever the result files change."""
+"""All results, typed and in an in-memory DuckDB database. It is rebuilt whenever the result files change."""
 
+import csv
+import json
 import re
 import threading
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -17,14 +21,13 @@ from nshot import paths, progress
 from nshot.errors import NshotError
 from nshot.metrics.intervals import pool
 from nshot.metrics.scores import ERROR_TERMS
-from nshot.store import files
+from nshot.store import files, stored, tables
+from nshot.store.published import published_results
+from nshot.store.results import Result
 from nshot.store.schema import RUN, SUMMARY
-from nshot.tasks import all_tasks
-
-NOTE_SEPARATOR = " · "
-"""Between the sentences of a row's `note`."""
 
 Contents = tuple[tuple[Path, int, int], ...]
+Summaries = Mapping[Path, pa.Table]
 
 _IN_MEMORY = """
     CREATE TEMP VIEW runs AS
@@ -38,56 +41,91 @@ _ON_DISK = """
 """
 
 
-class Catalogue:
-    """Holds the runs' summaries. Their examples stay on disk until a query asks for them."""
+class Provenance(NamedTuple):
+    """How a result was computed, as its run with the lowest seed has recorded it."""
 
-    def __init__(self, tables: dict[str, dict[Path, pa.Table]], problems: list[str]) -> None:
+    seeds: list[int]
+    spec: dict[str, Any]
+    settings: dict[str, Any]
+    environment: dict[str, str]
+
+
+class Catalogue:
+    """Holds the runs' summaries. Their examples stay on disk until something asks for them."""
+
+    def __init__(self, shipped: Summaries, local: Summaries, problems: list[str]) -> None:
         self.problems = problems
         """Why each unreadable file was left out."""
-        self._files = [str(path) for by_path in tables.values() for path in by_path]
+        self._files = [str(path) for path in (*local, *shipped)]
         config: dict = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        self._database = database = duckdb.connect(config=config)
+        self._database, self._creating = duckdb.connect(config=config), threading.Lock()
 
-        runs = _distinct_runs(tables)
+        runs = _distinct_runs(shipped, local)
+        self._pooled = _pooled(runs)
         self._runs = runs.drop_columns("scores")
-        """DuckDB reads it in place. A copy would take more memory and time than all the rest."""
-        database.register("run_files", self._runs)
-        self.places: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        """DuckDB reads this in place. A copy would take more memory and time than all the rest."""
+        self.places: dict[str, list[tuple[Path, str]]] = defaultdict(list)
         """For each result: the files that hold its runs, and its language."""
         for place in runs.group_by(["result_id", "file", "language"]).aggregate([]).to_pylist():
-            self.places[place["result_id"]].append((place["file"], place["language"]))
-        database.from_arrow(_pooled(runs)).create("pooled")
-        database.from_arrow(_tasks()).create("tasks")
-        database.execute("SET VARIABLE folder = ?", [str(paths.PUBLISHED)])
-        for script in ("published.sql", "scores.sql"):
-            database.execute(Path(__file__).with_name(script).read_text(encoding="utf-8"))
+            self.places[place["result_id"]].append((Path(place["file"]), place["language"]))
         del runs
         pa.default_memory_pool().release_unused()
 
     @cached_property
-    def scores(self) -> pd.DataFrame:
-        return self.query("FROM scores")
+    def measured(self) -> list[Result]:
+        """The results that are stored, whether nshot or another tool measured them."""
+        with self._cursor() as cursor:
+            cursor.register("pooled", self._pooled)
+            found = cursor.execute(_sql("stored.sql")).fetchall()
+            names = [name for name, *_ in cursor.description]
+        rows = [stored.Row(**dict(zip(names, values, strict=True))) for values in found]
+        return sorted(stored.results_of(rows, self._answers), key=_listing_order)
 
     @cached_property
-    def sources(self) -> dict[str, Any]:
-        return {str(source.source): source for source in self.query("FROM sources").itertuples()}
+    def results(self) -> list[Result]:
+        """By task: the stored results, and then the published ones in their papers' order."""
+        return sorted([*self.measured, *published_results()], key=lambda result: result.task)
 
-    def query(self, sql: str, *parameters: object) -> pd.DataFrame:
+    def provenance(self, result_id: str) -> Provenance:
+        runs = self._runs.filter(pc.field("result_id") == result_id).sort_by("seed")
+        recorded = (json.loads(runs[name][0].as_py()) for name in ("spec", "settings", "environment"))
+        return Provenance(runs["seed"].to_pylist(), *recorded)
+
+    def query(self, sql: str) -> pd.DataFrame:
         """Any thread may call it. Whatever the statement changes in the database is undone."""
-        with self._database.cursor() as cursor:
+        with self._creating:
+            if not self._database.execute("SHOW TABLES").fetchall():
+                self._create_tables()
+        with self._cursor() as cursor:
             try:
-                statements = cursor.extract_statements(sql)
-                if len(statements) != 1:
+                if len(cursor.extract_statements(sql)) != 1:
                     raise NshotError("Give exactly one SQL statement, such as: SELECT * FROM scores LIMIT 5")
-                cursor.register("run_files", self._runs)
                 cursor.begin()
                 cursor.execute(_IN_MEMORY)
                 if re.search("outcomes|run_details", sql, re.IGNORECASE) and self._files:
                     cursor.execute("SET VARIABLE files = ?", [self._files])
                     cursor.execute(_ON_DISK)
-                return cursor.execute(sql, parameters).df()
+                return cursor.execute(sql).df()
             except duckdb.Error as error:
                 raise NshotError(f"The query failed. {error}") from error
+
+    @contextmanager
+    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Threads that shared a connection would get each other's rows."""
+        with self._database.cursor() as cursor:
+            cursor.register("run_files", self._runs)
+            yield cursor
+
+    def _create_tables(self) -> None:
+        with self._cursor() as cursor:
+            cursor.from_arrow(tables.scores_table(self.results)).create("scores")
+            cursor.from_arrow(tables.prompt_spread(self.measured)).create("prompt_spread")
+            cursor.execute("SET VARIABLE folder = ?", [str(paths.PUBLISHED)])
+            cursor.execute(_sql("published.sql"))
+
+    def _answers(self, result_id: str) -> str | None:
+        found = (files.answers_digest(path, result_id) for path, _ in self.places[result_id])
+        return next(filter(None, found), None)
 
 
 def contents() -> Contents:
@@ -110,21 +148,40 @@ def open_catalogue() -> Catalogue:
         return _catalogue_of(contents())
 
 
+@cache
+def replacements() -> dict[str, str]:
+    """For each shipped result that a fix has replaced, the id of the new one, so that links to it still open."""
+    with paths.REPLACED.open(encoding="utf-8", newline="") as file:
+        return {row["old"]: row["new"] for row in csv.DictReader(file)}
+
+
 @lru_cache(maxsize=1)
 def _catalogue_of(_: Contents) -> Catalogue:
-    tables, problems = {}, []
-    for origin, folder in (("local", paths.local_results()), ("shipped", paths.SHIPPED)):  # as publishing moves them
-        tables[origin], trouble = files.read_folder(folder, lambda path: files.read(path, list(SUMMARY)))
-        problems += trouble
-    for problem in problems:
+    def summary(path: Path) -> pa.Table:
+        return files.read(path, list(SUMMARY))
+
+    local, local_problems = files.read_folder(paths.local_results(), summary)  # first, as publishing moves runs from it
+    shipped, shipped_problems = files.read_folder(paths.SHIPPED, summary)
+    for problem in (problems := local_problems + shipped_problems):
         progress.say(problem)
-    return Catalogue(tables, problems)
+    return Catalogue(shipped, local, problems)
 
 
-def _distinct_runs(tables: dict[str, dict[Path, pa.Table]]) -> pa.Table:
+def _sql(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _listing_order(result: Result) -> tuple:
+    system, size = result.system, result.supervision.support_size
+    described = result.task, system.method, system.model, system.variant, result.edition, result.language
+    calibration = system.calibration != "none", system.calibration
+    return *described, np.inf if size is None else size, calibration, result.metric, result.result_id
+
+
+def _distinct_runs(shipped: Summaries, local: Summaries) -> pa.Table:
     """A run found twice counts once, and as shipped if either copy is."""
     parts = [("shipped", Path(), RUN.empty_table().select(list(SUMMARY)))]
-    parts += [(origin, *item) for origin in ("shipped", "local") for item in tables[origin].items()]
+    parts += [("shipped", *item) for item in shipped.items()] + [("local", *item) for item in local.items()]
     runs = pa.concat_tables(
         table.add_column(1, "origin", pa.repeat(origin, len(table))).append_column(
             "file", pa.repeat(str(path), len(table))
@@ -154,16 +211,3 @@ def _pooled(runs: pa.Table) -> pa.Table:
     for name, values in (vars(pooled) | {"floor": floors}).items():
         table = table.append_column(name, pa.array(values, from_pandas=True))  # NaN becomes NULL
     return table
-
-
-def _tasks() -> pa.Table:
-    tasks = all_tasks().values()
-    return pa.table(
-        {
-            "task": [task.id for task in tasks],
-            "declared_dataset": [task.dataset for task in tasks],
-            "support_split": [task.support_splits[0] for task in tasks],
-            "full_train_size": [task.full_train_size for task in tasks],
-            "language_notes": pa.array([task.language_notes for task in tasks], pa.map_(pa.string(), pa.string())),
-        }
-    )

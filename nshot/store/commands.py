@@ -5,13 +5,12 @@ import shlex
 from typing import Any
 
 from nshot.store.catalogue import open_catalogue
+from nshot.store.results import Result
 
 
-def command_of(result_id: str) -> str:
-    query = "SELECT spec, settings, seed, split_size FROM runs WHERE result_id = ? ORDER BY seed"
-    runs = open_catalogue().query(query, result_id)
-    spec, settings = json.loads(runs["spec"][0]), json.loads(runs["settings"][0])
-    limited = spec["queries"] < runs["split_size"].max() and not spec["options"].get("episodes")
+def command_of(result: Result) -> str:
+    seeds, spec, settings, _ = open_catalogue().provenance(str(result.result_id))
+    limited = result.problem.sample is not None
     flags = {
         "method": spec["method"],
         "task": None if "data" in settings else settings.pop("task", spec["task"]),
@@ -19,7 +18,7 @@ def command_of(result_id: str) -> str:
         "model": spec["model"],
         "languages": spec["language"],
         "shots": spec["shots"],
-        "seeds": ",".join(map(str, runs["seed"])),
+        "seeds": ",".join(map(str, seeds)),
         "limit": spec["queries"] if limited else None,
         "shot-unit": "total" if spec.get("shot_unit") == "total" else None,
         "support-language": spec.get("support_language") if spec.get("support_language") != spec["language"] else None,
@@ -27,7 +26,7 @@ def command_of(result_id: str) -> str:
     }
     words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
     words += [word for name, value in settings.items() for word in ("--set", f"{name}={_toml(value)}")]
-    return shlex.join(["nshot", "run", *words])
+    return shlex.join(["nshot", "run", *words, "--recompute"])
 
 
 def _toml(value: Any) -> str:

@@ -22,13 +22,13 @@ def runs_of(result_id: str) -> pa.Table:
 
 
 @lru_cache(maxsize=3)  # result files never change
-def _language(file: str, language: str) -> pa.Table:
+def _language(file: Path, language: str) -> pa.Table:
     """Files are sorted by language, so few row groups hold any one."""
-    with files.opened(Path(file)) as parquet:
+    with files.opened(file) as parquet:
         languages = parquet.read(["language"], use_threads=False)["language"].to_numpy()
         ends = np.cumsum([parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups)])
         groups = np.unique(np.searchsorted(ends, np.flatnonzero(languages == language), side="right"))
-        columns = ["result_id", "language", "seed", "query_set", *DETAIL]
+        columns = ["result_id", "language", "seed", "query_set", "scores", *DETAIL]
         runs = parquet.read_row_groups(groups.tolist(), columns, use_threads=False)
     own = np.flatnonzero(runs["language"].to_numpy() == language)
     return runs.slice(own[0], own[-1] - own[0] + 1).combine_chunks()

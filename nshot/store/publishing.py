@@ -28,7 +28,7 @@ def publish(filters: Mapping[str, Any]) -> int:
         if not local:
             raise NshotError("There are no local runs to publish. Make some with `nshot run`.")
         runs = pa.concat_tables(local.values())
-        chosen = runs.filter(pa.array(matches(runs.select(list(filters)).to_pandas(), filters)))
+        chosen = runs.filter(pa.array(matches(lambda name: runs[name].to_pylist(), filters)))
         if not len(chosen):
             raise NshotError("No local run matches. See what there is with `nshot scores --origin local`.")
 

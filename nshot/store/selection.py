@@ -1,39 +1,41 @@
 """Filters on results, as the command line and Python give them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
-
-import pandas as pd
+from typing import Any, get_args
 
 from nshot.errors import unknown
 from nshot.methods import METHODS
+from nshot.store import tables
+from nshot.store.results import Origin, Result
 from nshot.tasks import all_tasks
 
-ORIGINS = ("published", "shipped", "local", "imported")
 
+def matches(column: Callable[[str], Sequence[Any]], filters: Mapping[str, Any]) -> list[bool]:
+    """Whether each row passes all the filters. `column` gives the rows' values by a filter's name.
 
-def matches(rows: pd.DataFrame, filters: Mapping[str, Any]) -> pd.Series:
-    """A filter is a value or a list, and None or an empty list allows everything. A value nobody knows is an error."""
+    A filter is a value or a list, and None or an empty list allows everything. A value that nobody knows is an error.
+    """
     declared = {
         "task": set(all_tasks()),
         "language": {language for task in all_tasks().values() for language in task.languages},
         "method": set(METHODS),
-        "origin": set(ORIGINS),
+        "origin": set(get_args(Origin)),
     }
-    kept = pd.Series(True, rows.index)
-    for column, given in filters.items():
-        values = [] if given is None else [given] if isinstance(given, str | Integral) else list(given)
-        if not values:
+    kept = [True] * len(column("task"))
+    for name, given in filters.items():
+        wanted = [given] if isinstance(given, str | Integral) else list(() if given is None else given)
+        if not wanted:
             continue
-        if column != "shots":
-            known = declared.get(column, set()) | set(rows[column].unique())
-            for value in values:
-                if value not in known:
-                    raise unknown(column, value, known)
-        kept &= rows[column].isin(values)
+        values = column(name)
+        known = declared.get(name, set()) | set(values)
+        for value in wanted:
+            if value not in known and name != "shots":
+                raise unknown(name, value, known)
+        kept = [passes and value in wanted for passes, value in zip(kept, values, strict=True)]
     return kept
 
 
-def select(rows: pd.DataFrame, filters: Mapping[str, Any]) -> pd.DataFrame:
-    return rows[matches(rows, filters)].reset_index(drop=True)
+def select(results: Sequence[Result], filters: Mapping[str, Any]) -> list[Result]:
+    kept = matches(lambda name: tables.column(name, results), filters)
+    return [result for result, passes in zip(results, kept, strict=True) if passes]

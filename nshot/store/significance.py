@@ -1,82 +1,116 @@
 """Paired tests between stored results, from their examples."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from nshot import progress
 from nshot.errors import NshotError
 from nshot.metrics import calibration, paired
-from nshot.metrics.scores import Clusters, counts_from
+from nshot.metrics.outcomes import FieldReader
+from nshot.metrics.scores import Clusters, get_metric
 from nshot.store.details import runs_of
+from nshot.store.results import Result
 
 LEVEL = 0.05
 _say_once = cache(progress.say)
 
 
-def p_value(one: Any, other: Any) -> float | None:
-    """Takes two rows of `scores`. None unless both have examples stored, and for the same queries."""
-    if pd.isna(one.query_set) or (one.problem, one.query_set) != (other.problem, str(other.query_set)):
+@dataclass(frozen=True)
+class PairedTest:
+    higher: Result
+    lower: Result
+    p: float
+    p_holm: float
+    """The p-value after Holm's correction across the languages that this pair of systems was tested in."""
+
+    @property
+    def difference(self) -> float:
+        return self.higher.value - self.lower.value
+
+
+class _Stored(NamedTuple):
+    """Names a result's examples. The seeds and the value are there because they change when runs are added."""
+
+    result_id: str
+    metric: str
+    calibration: str
+    seeds: int | None
+    value: float
+
+    @classmethod
+    def of(cls, result: Result) -> "_Stored":
+        return cls(str(result.result_id), result.metric, result.system.calibration, result.seeds, result.value)
+
+
+def p_value(one: Result, other: Result) -> float | None:
+    """Gives None unless both have their examples stored, and for the same queries."""
+    if not one.shares_queries_with(other):
         return None
     try:
-        return _p_value(*((row.result_id, row.metric, row.calibration, row.seeds, row.value) for row in (one, other)))
+        return _p_value(_Stored.of(one), _Stored.of(other))
     except NshotError as damage:  # the file's scores may be sound, and so may the other pairs
         _say_once(str(damage))
         return None
 
 
-def paired_tests(scores: pd.DataFrame, wanted: Callable[[Any, Any], bool] = lambda *_: True) -> pd.DataFrame:
-    """Tests the wanted pairs of rows that share their queries. `scores` has the column `series`.
-
-    `first` and `second` are the rows, the higher one first. `p_holm` is corrected across the pair's languages.
-    """
-    tests = []
-    for _, rows in scores.sort_values("series").groupby(["task", "language", "metric", "query_set"]):
-        for pair in combinations(rows.itertuples(), 2):
-            if wanted(*pair) and (p := p_value(*pair)) is not None:
-                first, second = sorted(pair, key=lambda row: -row.value)
-                family = pair[0].series, pair[1].series, first.metric
-                tests.append((first, second, family, first.value - second.value, p))
-    table = pd.DataFrame(tests, columns=["first", "second", "family", "difference", "p"])
-    corrected = np.empty(len(table))
-    for members in table.groupby("family").indices.values():
-        corrected[members] = paired.holm(table["p"].to_numpy()[members])
-    return table.assign(p_holm=corrected)
+def paired_tests(
+    results: Sequence[Result], wanted: Callable[[Result, Result], bool] = lambda *_: True
+) -> list[PairedTest]:
+    """Tests the wanted pairs of results that share their queries."""
+    by_queries = defaultdict(list)
+    for result in results:
+        if result.query_set:
+            by_queries[result.task, result.language, result.metric, result.query_set].append(result)
+    pairs: list[tuple[Result, Result]] = []
+    p_values, families = [], defaultdict(list)
+    for _, group in sorted(by_queries.items(), key=lambda item: item[0]):
+        for one, other in combinations(group, 2):
+            if wanted(one, other) and (p := p_value(one, other)) is not None:
+                families[frozenset([one.series, other.series]), one.metric].append(len(pairs))
+                pairs.append((one, other) if one.value >= other.value else (other, one))
+                p_values.append(p)
+    corrected = np.array(p_values)
+    for members in families.values():
+        corrected[members] = paired.holm(corrected[members])
+    return [PairedTest(*pair, p, p_holm) for pair, p, p_holm in zip(pairs, p_values, corrected.tolist(), strict=True)]
 
 
 @lru_cache(maxsize=20_000)
-def _p_value(one: tuple, other: tuple) -> float | None:
-    (seeds, first), (other_seeds, second) = _sampled(*one), _sampled(*other)
+def _p_value(one: _Stored, other: _Stored) -> float | None:
+    (seeds, first), (other_seeds, second) = _sampled(one), _sampled(other)
     return paired.p_value(first, second, same_draws=seeds == other_seeds) if first and second else None
 
 
 @lru_cache(maxsize=256)
-def _sampled(
-    result_id: str, metric: str, calibrated: str, *_changes_with_new_seeds: object
-) -> tuple[list[int], paired.Sampled | None]:
-    """None if the seeds' queries differ, as where each draws its own classes."""
-    runs = runs_of(result_id)
+def _sampled(stored: _Stored) -> tuple[list[int], paired.Sampled | None]:
+    """The seeds, and their counts. There are none if the seeds' queries differ, as where each draws its classes."""
+    runs, metric = runs_of(stored.result_id), get_metric(stored.metric)
     if len(runs["query_set"].unique()) != 1:
         return [], None
     counts = []
     for number in range(len(runs)):
         outcomes = runs["outcomes"][number].values
         outcomes = outcomes.take(pc.sort_indices(outcomes.field("id")))
-        column = _columns_of(outcomes)
-        if calibrated == "none":
-            counts.append(counts_from(metric, column))
+        if stored.calibration == "none":
+            counts.append(metric.counts(_fields_of(outcomes)))
         else:
             labels, content_free = (runs[name][number].as_py() for name in ("labels", "content_free"))
-            counts.append(calibration.counts(calibrated, column, labels, content_free))
+            counts.append(calibration.counts(stored.calibration, _fields_of(outcomes), labels, content_free))
     clusters = Clusters(pc.coalesce(outcomes.field("cluster"), outcomes.field("id")).to_pylist())
     return runs["seed"].to_pylist(), paired.Sampled.of(metric, counts, clusters)
 
 
-def _columns_of(outcomes: pa.StructArray) -> Callable[[str], Any]:
-    return lambda name: np.stack(values) if (values := outcomes.field(name).to_numpy(False)).dtype == object else values
+def _fields_of(outcomes: pa.StructArray) -> FieldReader:
+    def field(name: str) -> np.ndarray:
+        values = outcomes.field(name).to_numpy(zero_copy_only=False)
+        return np.stack(values) if values.dtype == object else values
+
+    return field

@@ -2,6 +2,5 @@
 
 from nshot.tasks.data import TaskData
 from nshot.tasks.declaration import Task, all_tasks, get_task
-from nshot.tasks.example import Example
 
-__all__ = ["Example", "Task", "TaskData", "all_tasks", "get_task"]
+__all__ = ["Task", "TaskData", "all_tasks", "get_task"]

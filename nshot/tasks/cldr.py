@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import emoji
 
-from nshot.tasks.example import Example, content_id
+from nshot.example import Example, content_id
 
 
 def word_pairs(language: str) -> list[Example]:

@@ -1,20 +1,39 @@
-"""A task's examples, by language and split."""
+"""A task's examples, by language and split.
+
+Whatever a method learns from comes through `pool` or `source_data`, which leave out every query and its near copies.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from nshot import languages, paths
 from nshot.errors import NshotError, Skipped
+from nshot.example import Example, content_id, fingerprint, identified
+from nshot.formats import sentences
+from nshot.formats.text import decode
 from nshot.spec import digest
 from nshot.tasks import readers, sources
 from nshot.tasks.declaration import Source, Task, get_task
-from nshot.tasks.example import Example, content_id, fingerprint, identified
-from nshot.tasks.support import without
+from nshot.tasks.support import near_copies, without_queries, without_repeats
 
 SUPPORT_SHARE = 0.35
 """Of data that has no splits, the share that support is drawn from. The rest are queries."""
+
+
+@dataclass(frozen=True, eq=False)
+class SourceData:
+    """A whole labelled split that a model is trained or selected on, before it gets any shots."""
+
+    task: Task
+    language: str
+    labels: tuple[str, ...]
+    examples: list[Example]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.examples)
 
 
 class TaskData:
@@ -28,6 +47,8 @@ class TaskData:
         self._download = download
         self._splits: dict[tuple[str, str], list[Example]] = {}
         self._pools: dict[tuple[str, str], list[Example]] = {}
+        self._sources: dict[tuple[str, str, str], SourceData] = {}
+        self._near_copies: dict[tuple[str, str], list[Example]] = {}
         self._fingerprints: dict[tuple[str, str], str] = {}
 
     @cached_property
@@ -38,7 +59,7 @@ class TaskData:
 
     @cached_property
     def stand_in(self) -> "TaskData":
-        """What transfer trains on, in a source language that this task lacks."""
+        """The task that a model is trained on, in a source language that this task lacks."""
         return TaskData(get_task(self.task.trained_on)) if self.task.trained_on else self
 
     @cached_property
@@ -73,8 +94,35 @@ class TaskData:
         key = support_language, language
         if key not in self._pools:
             queries = [*self.queries(language), *self.queries(support_language)]
-            self._pools[key] = without(self.split(support_language, self.support_split(support_language)), queries)
+            examples = self.split(support_language, self.support_split(support_language))
+            self._pools[key] = without_repeats(without_queries(examples, queries))
         return self._pools[key]
+
+    def near_copies(self, support_language: str, language: str) -> list[Example]:
+        """What the pool leaves out although it is not quite a query."""
+        key = support_language, language
+        if key not in self._near_copies:
+            examples = self.split(support_language, self.support_split(support_language))
+            self._near_copies[key] = near_copies(examples, [*self.queries(language), *self.queries(support_language)])
+        return self._near_copies[key]
+
+    def trainer_for(self, source_language: str) -> "TaskData":
+        """The task that supplies training data in a language: this one, unless it lacks the language."""
+        return self if source_language in self.task.languages else self.stand_in
+
+    def source_data(self, source_language: str, language: str, dev: bool = False) -> SourceData:
+        """The train or dev split that a model may learn from, if it is then scored on `language`."""
+        source = self.trainer_for(source_language)
+        split = source.task.dev_split if dev else "train"
+        key = source_language, split, language
+        if key not in self._sources:
+            scored = (source_language, *source.task.queries_in_train)
+            queries = [query for code in scored for query in source.split(code, source.task.query_split)]
+            examples = without_queries(source.split(source_language, split), [*queries, *self.queries(language)])
+            found = SourceData(source.task, source_language, source.labels, examples)
+            alike = (known for other, known in self._sources.items() if other[:2] == key[:2])
+            self._sources[key] = next((known for known in alike if known.examples == examples), found)
+        return self._sources[key]
 
     @property
     def _source(self) -> Source:
@@ -128,15 +176,15 @@ class TaskData:
             raise NshotError(
                 f"{self.task.dataset} needs a licence, so nshot cannot download it. Put your copy at {path}."
             )
-        return [(str(path), readers.decode(path.read_bytes(), str(path)))]
+        return [(str(path), decode(path.read_bytes(), str(path)))]
 
     def _parse(self, name: str, text: str, split: str) -> list[Example]:
         source = self._source
         match source.format:
             case "conllu":
-                return readers.conllu(text, name)
+                return sentences.conllu(text, name)
             case "conll":
-                return readers.conll(text, name, self.task.labels, source.word_column, source.tag_column)
+                return sentences.conll(text, name, self.task.labels, source.word_column, source.tag_column)
             case "mldoc":
                 return readers.mldoc(text, name)
             case "clinc":

@@ -7,11 +7,8 @@ from typing import Any, Literal
 
 from nshot import languages
 from nshot.errors import unknown
+from nshot.example import Kind
 from nshot.spec import Frozen
-
-Kind = Literal["classification", "multiple-choice", "translation", "tagging", "entities", "parsing"]
-WORD_KINDS = ("tagging", "entities", "parsing")
-"""Those that label each word of a sentence."""
 
 
 class Source(Frozen):
@@ -52,6 +49,8 @@ class Task(Frozen):
     prompt: dict[str, Any] = {}
     """In place of an entry in prompts.toml."""
     query_split: str = "test"
+    query_split_names: dict[str, str] = {}
+    """The dataset's own name for that split, in the languages where it has another."""
     support_splits: tuple[str, ...] = ("train",)
     """Support comes from the first of these that the language has."""
     dev_split: str = "dev"
@@ -63,6 +62,9 @@ class Task(Frozen):
     """The size of the English train split that published systems saw."""
     trained_on: str | None = None
     """The task that supplies training data in a source language which this one lacks."""
+    queries_in_train: tuple[str, ...] = ()
+    """Languages with a query, such as "1.", that the English train split has too. Those are left out of training
+    whichever language is scored, so that one checkpoint serves them all."""
     stands_in_for: str | None = None
     """A licensed task whose published scores are shown beside this one's."""
     datasets: dict[str, str] = {}
@@ -71,6 +73,11 @@ class Task(Frozen):
     """Languages that the published average leaves out."""
     language_notes: dict[str, str] = {}
     note: str = ""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether a user brought the data."""
+        return self.source is None
 
     def check_language(self, language: str) -> None:
         if language not in self.languages:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nshot.tasks.example import Example
+from nshot.example import Example
 from nshot.tasks.support import sample_classes, sample_support, shuffled
 
 

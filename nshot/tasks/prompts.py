@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
+from nshot.example import Example
 from nshot.spec import Frozen
 from nshot.tasks.declaration import Task
-from nshot.tasks.example import Example
 
 
 class Prompt(Frozen):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nshot import paths, progress
-from nshot.errors import NotAtHand, NshotError
+from nshot.errors import NotDownloaded, NshotError
 from nshot.spec import digest
 
 GITHUB = "https://raw.githubusercontent.com"
@@ -51,7 +51,7 @@ def pinned_file(pin: Pin, download: bool = True) -> bytes:
     path = paths.data() / "github" / pin.repo / f"{pin.path}.gz"
     if not path.exists():
         if not download:
-            raise NotAtHand(pin.repo)
+            raise NotDownloaded(pin.repo)
         return _download(pin, path)
     try:
         content = gzip.decompress(path.read_bytes())
@@ -88,7 +88,7 @@ def hub_splits(dataset: str, config: str | None, needed: str = "", download: boo
     copy, downloads = paths.data() / "hub" / dataset, paths.data() / "hub-downloads"
     receipt = downloads / f"{digest([dataset, config])}.downloaded"
     if not (download or copy.is_dir() or receipt.exists()):
-        raise NotAtHand(dataset)
+        raise NotDownloaded(dataset)
 
     import datasets  # takes a second, which browsing should not pay
     import huggingface_hub
@@ -100,10 +100,10 @@ def hub_splits(dataset: str, config: str | None, needed: str = "", download: boo
         if copy.is_dir() and (needed in (splits := datasets.load_dataset(str(copy), config)) or not needed):
             return splits
         if not (download or receipt.exists()):
-            raise NotAtHand(dataset)
+            raise NotDownloaded(dataset)
         splits = datasets.load_dataset(dataset, config, cache_dir=str(downloads))
     except Exception as error:  # datasets passes on whatever its HTTP client raised
-        if isinstance(error, NotAtHand) or (isinstance(error, OSError) and error.filename):
+        if isinstance(error, NotDownloaded) or (isinstance(error, OSError) and error.filename):
             raise
         if isinstance(error, ValueError) and "config" in str(error).lower():
             raise NshotError(f"{dataset}: name a configuration, as in {dataset}:NAME. {error}") from error

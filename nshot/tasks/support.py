@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from nshot.errors import Skipped
-from nshot.tasks.example import Example, content_id
+from nshot.example import Example, bare
 
 
 def _place(purpose: str, name: str) -> bytes:
@@ -55,17 +55,25 @@ def sample_support(
     return shuffled((example for label in classes for example in by_class[label][:shots]), f"order {seed}")
 
 
-def without(pool: Sequence[Example], queries: Iterable[Example]) -> list[Example]:
-    """The pool, less repeats and whatever shares an id, a cluster, its content or a translation with a query."""
+def without_queries(examples: Iterable[Example], queries: Iterable[Example]) -> list[Example]:
+    """Leaves out whatever shares an id, a cluster, its wording or a translation with a query."""
 
-    def answers(example: Example) -> list[str]:
-        return [content_id("answer", answer) for answer in example.answers]
+    def marks(example: Example) -> list[object]:
+        translations = [("answer", bare(answer)) for answer in example.answers]
+        return [example.id, example.cluster, example.wording, *translations]
 
-    taken = {mark for query in queries for mark in (query.id, query.cluster, query.content, *answers(query))}
-    kept = []
-    for example in pool:
-        content = example.content
-        if taken.isdisjoint((example.id, example.cluster, content, *answers(example))):
-            kept.append(example)
-            taken.add(content)
-    return kept
+    taken = {mark for query in queries for mark in marks(query)}
+    return [example for example in examples if taken.isdisjoint(marks(example))]
+
+
+def without_repeats(examples: Iterable[Example]) -> list[Example]:
+    first_of_each: dict[str, Example] = {}
+    for example in examples:
+        first_of_each.setdefault(example.content, example)
+    return list(first_of_each.values())
+
+
+def near_copies(examples: Iterable[Example], queries: Sequence[Example]) -> list[Example]:
+    """Those that differ from a query, but only in case, punctuation or character width."""
+    wordings, contents = {query.wording for query in queries}, {query.content for query in queries}
+    return [example for example in examples if example.wording in wordings and example.content not in contents]

@@ -20,7 +20,7 @@ def opened(page, **parameters):
     app = AppTest.from_file(paths.HOME / "app.py", default_timeout=120).run()
     app.query_params.clear()
     app.query_params.update(parameters)
-    app.switch_page(f"app_pages/explore/{page}.py").run()
+    app.switch_page(f"pages/{page}.py").run()
     assert not app.exception
     return app
 
@@ -38,7 +38,7 @@ def test_a_page_opens_on_a_chart_with_no_notice(page):
 def test_every_page_draws_every_task(task):
     app = opened("overview", task=task)
     for page in EXPLORE:
-        app.switch_page(f"app_pages/explore/{page}.py").run()
+        app.switch_page(f"pages/{page}.py").run()
         assert not app.exception
         assert not app.error
         assert app.get("plotly_chart") or app.get("download_button") or app.info
@@ -100,7 +100,7 @@ def test_without_the_dataset_the_examples_show_counts_and_offer_the_download():
 def test_a_click_that_still_carries_the_old_address_keeps_the_last_edit(monkeypatch, tiny_gpt):
     monkeypatch.setenv("NSHOT_MODELS", tiny_gpt)
     app = AppTest.from_file(paths.HOME / "app.py", default_timeout=120).run()
-    app.switch_page("app_pages/experiment/playground.py").run()
+    app.switch_page("pages/playground.py").run()
 
     def query():
         return next(field for field in app.text_input if field.label == "Query")

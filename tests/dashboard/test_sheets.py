@@ -7,7 +7,7 @@ import nshot
 from nshot.dashboard import leaders
 from nshot.dashboard.examples import sentences
 from nshot.dashboard.tables import comparison, paper_table, sheet
-from nshot.dashboard.tables.sheet import Cell, Column, Line, Sheet
+from nshot.export.sheet import Cell, Column, Line, Sheet
 from nshot.report import series
 from nshot.store.catalogue import open_catalogue
 from tests.conftest import unavailable

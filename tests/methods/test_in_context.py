@@ -5,9 +5,10 @@ import pytest
 
 import nshot
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.methods.in_context.prompting import Prompter
 from nshot.models.language_model import LanguageModel
-from nshot.tasks import Example, TaskData, get_task
+from nshot.tasks import TaskData, get_task
 from nshot.tasks.prompts import Prompt, declared_prompt
 from tests import tiny, toy
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from nshot.example import Example
 from nshot.methods.transfer.parser import Parser
 from nshot.methods.transfer.spanning_tree import best_tree
 from nshot.metrics.scores import value_of
-from nshot.tasks import Example
 
 RELATIONS = ["root", "nsubj", "obj"]
 

@@ -7,10 +7,11 @@ from sklearn.neighbors import NearestCentroid
 
 import nshot
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.methods.prototypes import episodic_training
 from nshot.methods.prototypes.nearest_mean import log_probabilities
 from nshot.models.encoder import Encoder
-from nshot.tasks import Example, TaskData, get_task
+from nshot.tasks import TaskData, get_task
 from nshot.tasks.episodes import episodes, unseen_classes
 from tests import toy
 

@@ -2,10 +2,10 @@ import pytest
 import torch
 from transformers import AutoModel
 
+from nshot.example import Example
 from nshot.models.encoder import Encoder
 from nshot.models.hardware import BitDropout
 from nshot.models.hub import find_model
-from nshot.tasks import Example
 from tests import tiny
 
 

@@ -9,8 +9,8 @@ from scipy.special import log_softmax
 
 import nshot
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.methods import labelling
-from nshot.tasks import Example
 from tests import toy
 
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import nshot
 from nshot.errors import NshotError
-from nshot.tasks.own.columns import Ambiguous, Columns
-from nshot.tasks.own.limits import LOCAL, Limits
-from nshot.tasks.own.reading import read
+from nshot.formats.columns import Ambiguous, Columns
+from nshot.formats.limits import LOCAL, Limits
+from nshot.formats.reading import read
 
 PIECES = ["Größe", "café", "no", "€5", "#1", '"so"', "a,b", "c;d", "e\tf", "g\nh", "NA", "=1+1", "it's", "„ja“"]
 LABELS = ["0", "1", "yes", "no", "NA", "None", "null", "Übel", "a, b"]

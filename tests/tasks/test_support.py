@@ -4,8 +4,7 @@ from collections import Counter
 import pytest
 
 from nshot.errors import Skipped
-from nshot.tasks import Example
-from nshot.tasks.example import fingerprint, identified
+from nshot.example import Example, fingerprint, identified
 from nshot.tasks.support import sample_classes, sample_queries, sample_support, without
 
 CLASSES = ("0", "1", "2")

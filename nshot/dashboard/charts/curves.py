@@ -1,15 +1,15 @@
 """Score against shot count."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from math import log2
 from typing import Any
 
-import pandas as pd
-
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.report import labels
+from nshot.report.series import curves_of, grouped
+from nshot.store.results import Result
 
 FAMILIAR = ("de", "sw", "zh", "es", "fr", "hi", "ru", "fa", "hu")
 PANELS = 3
@@ -18,93 +18,96 @@ FLOOR_IN_REACH = 40
 """A floor further than this below every score is named in the legend, since drawing it would flatten the lines."""
 
 
-def first_languages(scores: pd.DataFrame) -> list[str]:
-    """For a visitor who has chosen none: those with the most systems, and among them a fixed, varied few."""
-    systems = scores.groupby("language")["curve"].nunique()
-    points = scores["language"].value_counts()
-    most = systems.index[systems == systems.max()]
-    order = sorted(systems.index, key=lambda c: (c not in most, points[c] == systems[c], [*FAMILIAR, c].index(c), c))
-    return order[:PANELS]
+def first_languages(results: Sequence[Result]) -> list[str]:
+    """For a visitor who has chosen none: the languages with the most systems, and among them a fixed, varied few."""
+    by_language = grouped(results, lambda result: result.language)
+    systems = {code: len({result.curve for result in own}) for code, own in by_language.items()}
+    most = max(systems.values())
 
+    def rank(code: str) -> tuple:
+        only_single_points = len(by_language[code]) == systems[code]
+        return systems[code] < most, only_single_points, [*FAMILIAR, code].index(code), code
 
-def axis_of(scores: pd.DataFrame) -> tuple[str, str]:
-    """The column for the x axis, and its title. Shots in different units are compared by their totals."""
-    units = set(scores["shot_unit"].dropna())
-    if {"per-class", "total"} <= units:
-        return "support_size", "Labelled examples in all"
-    return "shots", "Shots per class" if units == {"per-class"} else "Shots"
-
-
-def curves_of(rows: Sequence[Any]) -> list[list[Any]]:
-    """The rows of each line. A system with both shot units has two lines, which share their zero-shot point."""
-    by_curve = defaultdict(list)
-    for row in sorted(rows, key=lambda row: (not row.measured, row.shots)):
-        by_curve[row.curve].append(row)
-    curves = []
-    for own in by_curve.values():
-        units = dict.fromkeys(row.shot_unit for row in own if pd.notna(row.shot_unit))
-        curves += [[row for row in own if pd.isna(row.shot_unit) or row.shot_unit == unit] for unit in units] or [own]
-    return curves
+    return sorted(by_language, key=rank)[:PANELS]
 
 
 def figure(
-    scores: pd.DataFrame,
+    results: Sequence[Result],
     panels: Sequence[str],
     palette: style.Palette,
     title: str,
     across: int = 3,
     grouping: str = "",
-    x_axis: tuple[str, str] | None = None,
+    by_total: bool = False,
 ) -> style.Chart:
-    column, x_title = x_axis or axis_of(scores)
-    rows: list[Any] = list(scores.dropna(subset=column).itertuples())
-    named = {
-        code: ", ".join(filter(None, [languages.name(code), group]))
+    """A panel for each language. Shots in different units are drawn by their totals, as all are with `by_total`."""
+    units = {result.supervision.shot_unit for result in results} - {None}
+    by_total = by_total or len(units) > 1
+    counts = {result: result.supervision.support_size if by_total else result.shots for result in results}
+    x_values = {result: count for result, count in counts.items() if count is not None}
+    names = {
+        code: labels.joined(languages.name(code), group)
         for group, codes in languages.grouped(panels, grouping).items()
         for code in codes
     }
-    places = {code: style.place(number) for number, code in enumerate(named)}
+    places = {code: style.place(number) for number, code in enumerate(names)}
 
-    curves, traces = curves_of(rows), []
-    systems: list[tuple[str, str]] = []
-    for number, curve in enumerate(curves):
-        last, marker = curve[-1], palette.marker(curve[-1])
-        dash = DASHES[systems.count((last.method, last.model)) % len(DASHES)]
-        systems.append((last.method, last.model))
-        nudge = 0.06 * (number - (len(curves) - 1) / 2) / max(1, len(curves) / 4)  # keeps intervals from overlapping
-        for index, language in enumerate(dict.fromkeys(row.language for row in curve)):
-            own = [row for row in curve if row.language == language]
+    lines, traces = _lines(list(x_values)), []
+    drawn: Counter[tuple[str, str]] = Counter()
+    for number, line in enumerate(lines):
+        last, marker = line[-1], palette.marker(line[-1])
+        dash = DASHES[drawn[last.system.method, last.model] % len(DASHES)]
+        drawn[last.system.method, last.model] += 1
+        nudge = 0.06 * (number - (len(lines) - 1) / 2) / max(1, len(lines) / 4)  # keeps intervals from overlapping
+        for index, (language, own) in enumerate(grouped(line, lambda result: result.language).items()):
             traces.append(
                 style.points(
                     own,
-                    [_position(getattr(row, column)) + nudge for row in own],
+                    [_position(x_values[result]) + nudge for result in own],
                     mode="lines+markers",
                     marker=marker,
-                    line={"color": marker["color"], "dash": dash, "width": 2 if last.measured else 1},
-                    name=style.text(legend(last, with_unit=scores["shot_unit"].nunique() > 1)),
+                    line={"color": marker["color"], "dash": dash, "width": 1 if last.is_published else 2},
+                    name=style.text(legend(last, with_unit=len(units) > 1)),
                     legendgroup=str(number),
                     showlegend=index == 0,
                     **places[language],
                 )
             )
 
-    ticks = sorted({int(getattr(row, column)) for row in rows})
+    ticks = sorted(set(x_values.values()))
     ends = [_position(ticks[0]) - 0.3, _position(ticks[-1]) + 0.3]
+    x_title = "Labelled examples in all" if by_total else "Shots per class" if units == {"per-class"} else "Shots"
     x = style.axis(x_title, tickvals=list(map(_position, ticks)), ticktext=list(map(str, ticks)), range=ends)
-    y = style.axis(labels.metric(rows[0].metric))
-    layout, height = style.panels(list(named.values()), across, x, y, shared_y=True)
-    return style.chart([*traces, *_floors(rows, ends, places)], title, height, **layout)
+    y = style.axis(labels.metric(results[0].metric))
+    layout, height = style.panels(list(names.values()), across, x, y, shared_y=True)
+    return style.chart([*traces, *_floors(list(x_values), ends, places)], title, height, **layout)
 
 
-def _floors(rows: Sequence[Any], ends: list[float], places: dict[str, dict[str, str]]) -> list[dict[str, Any]]:
-    with_floor = sorted((row for row in rows if pd.notna(row.floor)), key=lambda row: row.examples)
-    floors = {row.language: row.floor for row in with_floor}
-    name = (
-        "Copying the input"
-        if any(row.metric in ("chrf", "bleu") or _translates(row) for row in rows)
-        else "Majority class"
-    )
-    drawn = floors and max(floors.values()) > min(row.value for row in rows) - FLOOR_IN_REACH
+def legend(result: Result, with_unit: bool = False) -> str:
+    measured_here = result.origin in ("shipped", "local")
+    parts = [result.method.title] if measured_here else [result.supervision.setting, result.origin]
+    parts.append(labels.other_labels(result))
+    if with_unit and result.supervision.shot_unit:
+        parts.append(result.supervision.shot_unit)
+    if result.problem.sample:
+        parts.append(f"{result.problem.sample:,} queries")
+    return f"{labels.system(result)} ({labels.joined(*parts)})"
+
+
+def _lines(results: Sequence[Result]) -> list[list[Result]]:
+    """A curve with both shot units has two lines, which share their zero-shot point. Measured lines come first."""
+    lines = []
+    for curve in sorted(curves_of(results), key=lambda curve: (curve[0].is_published, curve[0].shots)):
+        units = dict.fromkeys(result.supervision.shot_unit for result in curve if result.supervision.shot_unit)
+        lines += [[r for r in curve if r.supervision.shot_unit in (None, unit)] for unit in units] or [curve]
+    return lines
+
+
+def _floors(results: Sequence[Result], ends: list[float], places: dict[str, dict[str, str]]) -> list[dict[str, Any]]:
+    by_size = sorted(results, key=lambda result: result.examples or 0)
+    floors = {result.language: result.floor for result in by_size if result.floor is not None}
+    name = "Copying the input" if any(result.kind == "translation" for result in results) else "Majority class"
+    drawn = floors and max(floors.values()) > min(result.value for result in results) - FLOOR_IN_REACH
     return [
         {
             "type": "scatter",
@@ -122,18 +125,6 @@ def _floors(rows: Sequence[Any], ends: list[float], places: dict[str, dict[str, 
     ]
 
 
-def _translates(row: Any) -> bool:
-    return bool(row.scoring_mode == "generation" and pd.isna(row.ways))
-
-
 def _position(count: int) -> float:
     """A log scale that has room for 0."""
     return log2(1 + count)
-
-
-def legend(row: Any, with_unit: bool = False) -> str:
-    sample = f"{row.examples:,} queries" if pd.notna(row.split_size) and row.examples < row.split_size else ""
-    unit = row.shot_unit if with_unit and pd.notna(row.shot_unit) else ""
-    kind = f"{row.setting}, {row.origin}" if row.origin in ("published", "imported") else row.method
-    parts = [kind, labels.supervision(row), unit, sample]
-    return f"{labels.system(row)} ({', '.join(filter(None, parts))})"

@@ -2,43 +2,43 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
 
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.dashboard.tables.comparison import Row
 from nshot.report import labels
 from nshot.report.series import why_apart
+from nshot.store.results import ZERO_SHOT_TRANSFER
 
 RIVALS = 3
 
 
 def name(row: Row) -> str:
-    first = row.first
-    parts = [
-        first.method if first.setting == "episodic" else first.setting,
-        labels.shots(first) if first.setting != "zero-shot-transfer" else "",
-        labels.origin(first),
-    ]
-    return f"{labels.system(first)} ({', '.join(filter(None, parts))})"
+    first, setting = row.first, row.first.supervision.setting
+    parts = [setting if setting in labels.SETTINGS else first.method.title]
+    if setting != ZERO_SHOT_TRANSFER:
+        parts.append(labels.shots(first))
+    return f"{labels.system(first)} ({labels.joined(*parts, labels.origin(first))})"
 
 
 def default_baseline(rows: Sequence[Row]) -> Row:
     """Published zero-shot mBERT, where the task has it."""
-    return max(rows, key=lambda row: (row.first.model == "mBERT", row.first.setting == "zero-shot-transfer"))
+    return max(rows, key=lambda row: (row.first.model == "mBERT", row.first.supervision.setting == ZERO_SHOT_TRANSFER))
 
 
 def default_rivals(rows: Sequence[Row], baseline: Row) -> list[Row]:
     """The strongest few from the baseline's own table, and what was measured here."""
     others = [row for row in rows if row is not baseline and row.results.keys() & baseline.results.keys()]
-    alike = [row for row in others if row.first.setting == baseline.first.setting]
-    theirs = [row for row in alike if not row.first.measured and row.first.source == baseline.first.source]
+    alike = [row for row in others if row.first.supervision.setting == baseline.first.supervision.setting]
+    theirs = [
+        row for row in alike if row.first.is_published and row.first.system.source == baseline.first.system.source
+    ]
     theirs.sort(key=lambda row: -fmean(result.value for result in row.results.values()))
-    return [*theirs[:RIVALS], *[row for row in alike if row.first.measured][:RIVALS]] or others[:RIVALS]
+    return [*theirs[:RIVALS], *[row for row in alike if not row.first.is_published][:RIVALS]] or others[:RIVALS]
 
 
 def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:
-    """Why the points that are marked ≠ are."""
+    """The reason for each ≠ mark in the chart."""
     return list(
         dict.fromkeys(
             f"≠ {labels.system(rival.first)}. {why}"
@@ -58,13 +58,14 @@ def figure(
     ticks: list[str] = []
     place: dict[str, int] = {}
     for group, codes in groups.items():
-        ticks += [f"<b>{style.text(group)}</b>"] * bool(group)
+        if group:
+            ticks.append(f"<b>{style.text(group)}</b>")
         place |= {code: len(ticks) + number for number, code in enumerate(codes)}
         ticks += [style.text(languages.name(code)) for code in codes]
 
     traces = []
     for number, rival in enumerate(rivals):
-        pairs: list[tuple[Any, Any]] = [(rival.results[c], baseline.results[c]) for c in place if c in rival.results]
+        pairs = [(rival.results[c], baseline.results[c]) for c in place if c in rival.results]
         apart = [why_apart(*pair) for pair in pairs]
         nudge = 0.5 * (number - (len(rivals) - 1) / 2) / len(rivals)
         where, gaps = [place[ours.language] + nudge for ours, _ in pairs], [a.value - b.value for a, b in pairs]
@@ -76,9 +77,9 @@ def figure(
                 y=where if upright else gaps,
                 mode="markers+text",
                 marker=palette.marker(rival.first, size=9),
-                text=["≠" * bool(why) for why in apart],
+                text=["≠" if why else "" for why in apart],
                 textposition="middle right" if upright else "top center",
-                name=style.text(name(rival) + " ≠" * all(apart)),
+                name=style.text(f"{name(rival)} ≠" if all(apart) else name(rival)),
                 hovertext=[
                     style.hover(filter(None, [f"{gap:+.1f} from {theirs.value:.1f}", why, *labels.details(ours)]))
                     for (ours, theirs), gap, why in zip(pairs, gaps, apart, strict=True)

@@ -3,8 +3,8 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from nshot.dashboard import frame, provenance
-from nshot.dashboard.charts.style import Chart, for_phone
+from nshot.dashboard import filters, frame, provenance
+from nshot.dashboard.charts.style import Chart, for_phone, point_id
 
 
 def show(chart: Chart, name: str, wide: bool = False, clickable: bool = True) -> None:
@@ -20,8 +20,9 @@ def show(chart: Chart, name: str, wide: bool = False, clickable: bool = True) ->
             selection_mode="points",
         )
         buttons = "".join(f'<button data-format="{f}" data-name="{name}">{f.upper()}</button>' for f in ("svg", "png"))
-        st.html(f'<div class="save">{"Click a score for its source and examples. " * clickable}Save as {buttons}</div>')
+        hint = "Click a score for its source and examples. " if clickable else ""
+        st.html(f'<div class="save">{hint}Save as {buttons}</div>')
     for point in event.selection.points[:1] if clickable else ():  # type: ignore[union-attr]
-        scores = st.session_state["results"].scores
-        for row in scores[scores["key"] == point.get("customdata")].itertuples():
-            provenance.card(row)
+        clicked = (result for result in filters.visible().results if point_id(result) == point.get("customdata"))
+        if result := next(clicked, None):
+            provenance.card(result)

@@ -1,64 +1,70 @@
 """The overview's map of languages by tasks."""
 
 from collections import Counter
-from typing import Any
-
-import pandas as pd
+from collections.abc import Sequence
+from statistics import fmean
 
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.models.known import facts
 from nshot.report import labels
-from nshot.report.series import headline, why_apart
+from nshot.report.series import curves_of, grouped, headline, why_apart
+from nshot.store.results import Result
 
 GREYS = [[0, "#FBFBFA"], [0.5, "#E0DFDA"], [1, "#96948C"]]
 GAP = 0.35
-"""Between tasks, in columns."""
+"""The space between two tasks, as a share of a column's width."""
 
 
-def columns_of(scores: pd.DataFrame) -> list[list[Any]]:
+def columns_of(results: Sequence[Result]) -> list[list[Result]]:
     """Each column is one system at one shot count, never a best-of over systems.
 
     A task gets its measured system with the most languages, at its fewest and most shots, after the published scores
     of the same model. Published systems stand alone only when nothing measured passes the filters, and so do tasks
     with a single language.
     """
-    few = scores[["task", "language", "metric", "measured", "curve", "series", "model", "shots", "value"]]
-    few = few.loc[index] if len(index := headline(scores[["measured", "variant", "calibration"]]).index) else few
-    measured = few["measured"].any()
-    reach = few[few["measured"] == measured].groupby("task")["language"].nunique().sort_values(ascending=False)
-    first_metrics = {task: labels.metrics_of(str(task), rows)[0] for task, rows in few[["metric"]].groupby(few["task"])}
-    few = few[few["metric"] == few["task"].map(first_metrics)]
-    merit = few[few["measured"] == measured].groupby(["task", "curve"])
-    merit = merit.agg(languages=("language", "nunique"), points=("shots", "nunique"), mean=("value", "mean"))
-    merit["points"] = merit["points"] > 1
-    best = dict(merit.sort_values(list(merit.columns)).index.tolist())
-
-    picked = []
-    for task in (reach[reach > 1] if reach.max() > 1 else reach).index.intersection(list(best), sort=False):
-        own = few[few["curve"] == best[task]].sort_values("shots")
-        widest = own[own.groupby("series")["language"].transform("size") * 2 >= own["language"].nunique()]
-        alike = (few["task"] == task) & (few["model"] == facts(own["model"].iloc[0]).name) & (few["shots"] == 0)
-        paper = few["series"][alike.fillna(False) & ~few["measured"] & measured]
-        picked += [*paper[:1], *(widest if len(widest) else own)["series"].iloc[[0, -1]]]
-    columns: dict[str, list[Any]] = {series: [] for series in picked}
-    for row in scores.loc[few.index[few["series"].isin(picked)]].itertuples():
-        columns[str(row.series)].append(row)
-    return list(columns.values())
+    results = headline(results) or results
+    candidates = grouped([result for result in results if not result.is_published] or results, lambda r: r.task)
+    published = grouped((result for result in results if result.is_published), lambda result: result.task)
+    reach = {task: len(_languages(own)) for task, own in candidates.items()}
+    tasks = [task for task in reach if reach[task] > 1] or list(reach)
+    columns = []
+    for task in sorted(tasks, key=lambda task: -reach[task]):
+        metric = labels.metrics_of(task, candidates[task])[0]
+        curve = max(curves_of(result for result in candidates[task] if result.metric == metric), key=_merit)
+        if not curve[0].is_published:
+            wanted = facts(curve[0].model).name, 0, metric
+            papers = (
+                result for result in published.get(task, ()) if (result.model, result.shots, result.metric) == wanted
+            )
+            columns += list(grouped(papers, lambda result: result.series).values())[:1]
+        by_shots = list(grouped(curve, lambda result: result.series).values())
+        wide = [own for own in by_shots if 2 * len(own) >= len(_languages(curve))] or by_shots
+        columns += wide[:1] + wide[1:][-1:]
+    return columns
 
 
-def figure(columns: list[list[Any]], grouping: str) -> style.Chart:
+def _languages(results: Sequence[Result]) -> set[str]:
+    return {result.language for result in results}
+
+
+def _merit(curve: Sequence[Result]) -> tuple[int, bool, float]:
+    return len(_languages(curve)), curve[0].shots != curve[-1].shots, fmean(result.value for result in curve)
+
+
+def figure(columns: list[list[Result]], grouping: str) -> style.Chart:
     coverage = Counter(row.language for column in columns for row in column)
     codes = sorted(coverage, key=lambda code: (-coverage[code], languages.name(code)))
     ticks, line_of = [], {}
     for group, members in languages.grouped(codes, grouping).items():
-        ticks += [f"<b>{style.text(group)}</b>"] * bool(group)
+        if group:
+            ticks.append(f"<b>{style.text(group)}</b>")
         for code in members:
             line_of[code] = len(ticks)
             ticks.append(style.text(languages.name(code)))
     tasks = list(dict.fromkeys(column[0].task for column in columns))
     places = [number + GAP * tasks.index(column[0].task) for number, column in enumerate(columns)]
-    published = {column[0].task: {row.language: row for row in column} for column in columns if not column[0].measured}
+    published = {column[0].task: {row.language: row for row in column} for column in columns if column[0].is_published}
 
     traces, rows, x, apart = [], [], [], []
     for column, place in zip(columns, places, strict=True):
@@ -69,7 +75,12 @@ def figure(columns: list[list[Any]], grouping: str) -> style.Chart:
             apart.append(why_apart(row, theirs) if theirs else "")
         rows += column
         x += [place] * len(column)
-        scale = {"colorscale": style.BLUES if column[0].measured else GREYS, "zmin": 0, "zmax": 100, "showscale": False}
+        scale = {
+            "colorscale": GREYS if column[0].is_published else style.BLUES,
+            "zmin": 0,
+            "zmax": 100,
+            "showscale": False,
+        }
         cells = {"x": [place - 0.5, place + 0.5], "y": list(range(len(ticks))), "z": values, "xgap": 2, "ygap": 2}
         traces.append({"type": "heatmap", "hoverinfo": "skip", **cells, **scale})
     traces.append(  # a heat map's own cells take no clicks
@@ -80,7 +91,7 @@ def figure(columns: list[list[Any]], grouping: str) -> style.Chart:
             y=[line_of[row.language] for row in rows],
             mode="markers+text",
             marker={"size": 22, "symbol": "square", "opacity": 0, "color": style.GREY},
-            text=[f"{row.value:.0f}{' ≠' * bool(why)}" for row, why in zip(rows, apart, strict=True)],
+            text=[f"{row.value:.0f} ≠" if why else f"{row.value:.0f}" for row, why in zip(rows, apart, strict=True)],
             textfont={"size": 12, "color": "#111111"},
             hovertext=[
                 style.hover(filter(None, [*labels.details(row), why])) for row, why in zip(rows, apart, strict=True)
@@ -108,6 +119,6 @@ def figure(columns: list[list[Any]], grouping: str) -> style.Chart:
     )
 
 
-def _tick(row: Any) -> str:
-    count = "all<br>data" if pd.isna(row.shots) else labels.shot_count(row.shots).replace(" ", "<br>")
-    return count if row.measured else f"<i>paper,<br>{count.replace('<br>', ' ')}</i>"
+def _tick(result: Result) -> str:
+    count = "all data" if result.shots is None else labels.shot_count(result.shots)
+    return f"<i>paper,<br>{count}</i>" if result.is_published else count.replace(" ", "<br>")

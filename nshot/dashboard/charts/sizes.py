@@ -1,49 +1,58 @@
 """Score against a language model's size, as GPT-3's paper draws it."""
 
-from typing import Any
-
-import pandas as pd
+from collections.abc import Sequence
 
 from nshot.dashboard.charts import style
 from nshot.models.known import facts
 from nshot.report import labels
+from nshot.report.series import grouped
+from nshot.store.published import papers
+from nshot.store.results import Result
 
 UNITS = {"M": 1e6, "B": 1e9}
+FEWEST_SIZES = 4
 
 
-def with_sizes(scores: pd.DataFrame) -> pd.DataFrame:
-    """Prompted results at the shot counts that a paper gives for several sizes. Adds `size`."""
-    rows = scores[(scores["method"] == "in-context") & (scores["shot_unit"] != "per-class")]
-    printed = rows["parameters"].str[:-1].astype(float) * rows["parameters"].str[-1].map(UNITS).astype(float)
-    rows = rows.assign(size=printed.fillna(rows["model"].map(lambda model: facts(model).parameters).astype(float)))
-    sizes = rows[~rows["measured"]].groupby("shots")["size"].nunique()
-    return rows[rows["shots"].isin(sizes.index[sizes >= 4])].dropna(subset="size")
+def with_sizes(results: Sequence[Result]) -> dict[Result, float]:
+    """Each model's parameters, for the prompted results at the shot counts that a paper gives for several sizes."""
+    sizes = {}
+    for result in results:
+        printed = result.parameters
+        size = float(printed[:-1]) * UNITS[printed[-1]] if printed else facts(result.model).parameters
+        if size and result.method.prompts and result.supervision.shot_unit != "per-class":
+            sizes[result] = size
+    published = grouped((result for result in sizes if result.is_published), lambda result: result.shots)
+    shots = {count for count, own in published.items() if len({sizes[result] for result in own}) >= FEWEST_SIZES}
+    return {result: size for result, size in sizes.items() if result.shots in shots}
 
 
-def figure(rows: pd.DataFrame, palette: style.Palette, across: int) -> style.Chart:
-    """Takes one language. A panel per shot count."""
-    traces, names, named = [], [], set()
-    for number, (_, panel) in enumerate(rows.sort_values("size").groupby("shots")):
-        names.append(labels.shot_count(panel["shots"].iloc[0]))
-        for key, own in panel.groupby(panel["curve"].where(panel["measured"], panel["source"])):
-            points: list[Any] = list(own.itertuples())
-            first = points[0]
-            published = {"color": style.GREY, "symbol": "circle-open", "size": 8, "line": {"width": 2}}
-            marker = palette.marker(first) if first.measured else published
+def figure(sizes: dict[Result, float], palette: style.Palette, across: int) -> style.Chart:
+    """Takes one language. There is a panel for each shot count, and a paper's models form one line."""
+    panels = grouped(sorted(sizes, key=lambda result: (result.shots, sizes[result])), lambda result: result.shots or 0)
+    traces, legend_groups = [], dict[str, str]()
+    for number, panel in enumerate(panels.values()):
+        lines = grouped(panel, lambda r: (r.system.source, r.problem.split) if r.is_published else r.curve)
+        for line in lines.values():
+            first = line[0]
+            name, marker = labels.system(first), palette.marker(first)
+            if first.is_published:
+                split = f"{first.problem.split} split" if first.problem.split else ""
+                name = labels.joined(papers()[str(first.system.source)].citation, "published", split)
+                marker = {"color": style.GREY, "symbol": "circle-open", "size": 8, "line": {"width": 2}}
             traces.append(
                 style.points(
-                    points,
-                    own["size"].tolist(),
+                    line,
+                    [sizes[result] for result in line],
                     mode="lines+markers",
                     marker=marker,
                     line={"color": marker["color"], "width": 1},
-                    name=style.text(labels.system(first) if first.measured else f"{first.model.split()[0]}, published"),
-                    legendgroup=str(key),
-                    showlegend=key not in named,
+                    name=style.text(name),
+                    showlegend=name not in legend_groups,
+                    legendgroup=legend_groups.setdefault(name, name),
                     **style.place(number),
                 )
             )
-            named.add(key)
     x = style.axis("Parameters", type="log", tickvals=[1e8, 1e9, 1e10, 1e11], ticktext=["100M", "1B", "10B", "100B"])
+    names = list(map(labels.shot_count, panels))
     layout, height = style.panels(names, across, x, style.axis(labels.metric(first.metric)), shared_y=True)
     return style.chart(traces, f"{labels.task_title(first.task)}: score by model size", height, **layout)

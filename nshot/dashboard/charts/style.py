@@ -2,45 +2,62 @@
 
 import html
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Any
 
-import pandas as pd
-
+from nshot.methods import METHODS
 from nshot.models.known import facts
 from nshot.report import labels
+from nshot.store.results import Result
 
 Chart = dict[str, Any]
 
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#AA4499", "#999933", "#7B68C8")
-"""Okabe and Ito's palette and then Tol's, both made for colour-blind readers."""
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
+    *("#AA4499", "#999933", "#7B68C8", "#44AA99", "#CC6677", "#A6761D"),
+)
+"""These are mostly Okabe and Ito's palette and then Tol's, both made for colour-blind readers."""
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
 GREY = "#8A8F98"
 BLUES = [[0, "#FAFCFE"], [0.5, "#C6E1F3"], [1, "#3F97D3"]]
-"""Dark text is readable on all of it."""
+"""Dark text is readable on all these shades."""
 MARKERS_EXPLAINED = "Filled markers are measured. Open markers are published."
 LINE = 17
 """The height of a line of a legend or title."""
 
 
 class Palette:
-    """A colour and a symbol per system, the same on every page whatever the filters. The first colour is not reused."""
+    """A colour and a symbol for each method with each model, the same on every page whatever the filters.
 
-    def __init__(self, everything: pd.DataFrame) -> None:
-        groups = [everything[everything["origin"] == origin] for origin in ("shipped", "published")]
-        systems = pd.concat([group.value_counts(["method", "model"]).reset_index() for group in (*groups, everything)])
-        names = zip(systems["method"], (facts(model).name for model in systems["model"]), strict=True)
-        self._numbers = {system: number for number, system in enumerate(dict.fromkeys(names))}
+    A method's own colour goes to its default model or, without results for that, to its first. No other system has it.
+    """
 
-    def marker(self, row: Any, size: int = 8) -> dict[str, Any]:
-        number = self._numbers[row.method, facts(row.model).name]  # mBERT is mBERT, whoever measured it
-        colour = COLOURS[number and 1 + (number - 1) % (len(COLOURS) - 1)]
-        return {
-            "color": colour,
-            "symbol": SYMBOLS[number % len(SYMBOLS)] + "-open" * (not row.measured),
-            "size": size,
-            "line": {"width": 0 if row.measured else 2, "color": colour},
-        }
+    def __init__(self, everything: Sequence[Result]) -> None:
+        counts = Counter(
+            (("shipped", "local", "imported", "published").index(r.origin), _system(r)) for r in everything
+        )
+        systems = list(dict.fromkeys(key[1] for key in sorted(counts, key=lambda key: (key[0], -counts[key]))))
+        self._numbers, self._colours = {system: number for number, system in enumerate(systems)}, {}
+        for method in METHODS.values():
+            own = [system for system in systems if system[0] == method.name]
+            default = method.name, facts(method.default_model).name
+            if own:
+                self._colours[default if default in own else own[0]] = method.colour
+        taken = {method.colour for method in METHODS.values()}
+        free = cycle(colour for colour in COLOURS if colour not in taken)
+        self._colours |= {system: next(free) for system in systems if system not in self._colours}
+
+    def marker(self, result: Result, size: int = 8) -> dict[str, Any]:
+        colour, symbol = self._colours[_system(result)], SYMBOLS[self._numbers[_system(result)] % len(SYMBOLS)]
+        if result.is_published:
+            return {"color": colour, "symbol": f"{symbol}-open", "size": size, "line": {"width": 2, "color": colour}}
+        return {"color": colour, "symbol": symbol, "size": size, "line": {"width": 0, "color": colour}}
+
+
+def _system(result: Result) -> tuple[str, str]:
+    return result.system.method, facts(result.model).name  # mBERT is mBERT, whoever measured it
 
 
 def text(words: str) -> str:
@@ -52,27 +69,35 @@ def lines(parts: Iterable[str]) -> str:
     return "<br>".join(map(text, parts))
 
 
-def points(rows: Sequence[Any], x: Sequence[float], bars: bool = True, **trace: Any) -> dict[str, Any]:
-    """A trace of rows of `scores`. Pointing at one explains it, and a click shows where it came from."""
-    above, below = [row.high - row.value for row in rows], [row.value - row.low for row in rows]
-    return {
+def points(results: Sequence[Result], x: Sequence[float], bars: bool = True, **trace: Any) -> dict[str, Any]:
+    """A trace of results. Pointing at one explains it, and a click shows where it came from."""
+    own = {
         "type": "scatter",
         "x": list(x),
-        "y": [row.value for row in rows],
-        **({"error_y": error_bars(above, below)} if bars else {}),
-        "hovertext": [hover(labels.details(row)) for row in rows],
+        "y": [result.value for result in results],
+        "hovertext": [hover(labels.details(result)) for result in results],
         "hoverinfo": "text",
-        "customdata": [row.key for row in rows],
+        "customdata": list(map(point_id, results)),
         "unselected": {"marker": {"opacity": trace.get("marker", {}).get("opacity", 1)}},
-        **trace,
     }
+    if bars:
+        above = [None if result.high is None else result.high - result.value for result in results]
+        below = [None if result.low is None else result.value - result.low for result in results]
+        own["error_y"] = error_bars(above, below)
+    return own | trace
+
+
+def point_id(result: Result) -> str:
+    """Names a result to the browser, which sends it back with a click."""
+    name = result.result_id or f"{hash(result.series)} {result.language}"
+    return f"{name} {result.metric} {result.system.calibration}"
 
 
 def hover(parts: Iterable[str]) -> str:
     return lines(line for part in parts for line in (textwrap.wrap(part, 80) if len(part) > 80 else [part]))
 
 
-def error_bars(above: Iterable[float], below: Iterable[float]) -> dict[str, Any]:
+def error_bars(above: Iterable[float | None], below: Iterable[float | None]) -> dict[str, Any]:
     return {"type": "data", "array": list(above), "arrayminus": list(below), "width": 2, "thickness": 1.2}
 
 
@@ -133,7 +158,7 @@ def panels(names: Sequence[str], across: int, x: dict, y: dict, shared_y: bool) 
 
 
 def place(number: int) -> dict[str, Any]:
-    suffix = str(number + 1) * (number > 0)
+    suffix = str(number + 1) if number else ""
     return {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
 
 
@@ -154,7 +179,7 @@ def for_phone(original: Chart) -> Chart:
     above = LINE * (len(title) - 1)
     below = LINE * sum(trace["name"].count("<br>") + 0.3 for trace in traces if trace.get("showlegend"))
     changes = {
-        "title": layout["title"] | {"text": lines(title), "pad": {"t": 10 + 12 * (len(title) > 1)}},
+        "title": layout["title"] | {"text": lines(title), "pad": {"t": 22 if len(title) > 1 else 10}},
         "margin": layout["margin"] | {"t": layout["margin"]["t"] + above},
         "height": round(layout["height"] + above + below),
     }

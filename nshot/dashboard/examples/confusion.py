@@ -5,8 +5,8 @@ from collections import Counter
 import pandas as pd
 
 from nshot.dashboard.charts import style
+from nshot.example import WORD_KINDS
 from nshot.metrics.spans import spans
-from nshot.tasks.declaration import WORD_KINDS
 
 MOST_LABELS = 20
 
@@ -52,7 +52,7 @@ def _items(answer: str, kind: str) -> set[tuple[str, object]]:
 
 
 def figure(pairs: Counter[tuple[str, str]], unit: str) -> style.Chart:
-    """Shaded by each true label's share."""
+    """Each cell is shaded by its share of its true label."""
     true: Counter[str] = Counter()
     for (gold, prediction), count in pairs.items():
         true.update({gold: count, prediction: 0} if gold != prediction else {gold: count})
@@ -69,6 +69,8 @@ def figure(pairs: Counter[tuple[str, str]], unit: str) -> style.Chart:
         **{"colorscale": style.BLUES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2},
     }
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(style.text, names)), "showgrid": False}
-    title = f"Confusion matrix, in {unit}" + f": the {MOST_LABELS} commonest labels" * (len(true) > MOST_LABELS)
+    title = f"Confusion matrix, in {unit}"
+    if len(true) > MOST_LABELS:
+        title += f": the {MOST_LABELS} commonest labels"
     axes = {"xaxis": style.axis("Predicted", **ticks), "yaxis": style.axis("True", autorange="reversed", **ticks)}
     return style.chart([trace], title, 130 + 22 * len(names), **axes)

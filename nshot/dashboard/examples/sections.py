@@ -1,49 +1,40 @@
 """The parts of the Examples page."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from nshot.dashboard import links
 from nshot.dashboard.charts import display as charts
+from nshot.dashboard.charts.style import point_id
 from nshot.dashboard.examples import confusion, sentences
 from nshot.dashboard.examples.stored_run import StoredRun, disagreements, errors, stored_run
 from nshot.dashboard.examples.texts import Texts, as_draft, texts_of
 from nshot.dashboard.tables import display as tables
 from nshot.drafts.draft import MOST_DEMONSTRATIONS
-from nshot.errors import NotAtHand, NshotError
-from nshot.export import escape_markdown, without_empty_columns
+from nshot.errors import NotDownloaded, NshotError
+from nshot.example import WORD_KINDS, Example
+from nshot.export.sheet import without_empty_columns
+from nshot.export.writers import escape_markdown
 from nshot.metrics.outcomes import COPIED, RIGHT
 from nshot.report import labels
+from nshot.store.results import Result
 from nshot.store.significance import LEVEL, p_value
-from nshot.tasks import Example, all_tasks
-from nshot.tasks.declaration import WORD_KINDS
+from nshot.tasks import all_tasks
 
 ROWS, SENTENCES_SHOWN = 50, 8
 STORED_AS = {RIGHT: "(a reference)", COPIED: "(repeats the prompt)"}
 
 
-def kind_of(row: Any) -> str:
-    """A user's own task is not declared, but its run shows its kind."""
-    if row.origin == "imported":
-        return ""
-    if row.task in all_tasks():
-        return all_tasks()[row.task].kind
-    tags = row.method == "transfer" and pd.isna(row.ways)
-    return {"las": "parsing", "f1": "entities"}.get(row.metric, "tagging") if tags else ""
-
-
-def load_texts(row: Any, run: StoredRun) -> Texts:
+def load_texts(result: Result, run: StoredRun) -> Texts:
     """Without the dataset at hand, it offers the download, and gives no texts."""
     nothing = Texts({}, [], None)
-    if row.origin == "imported" or not (task := all_tasks().get(row.task)):
+    if result.origin == "imported" or not (task := all_tasks().get(result.task)):
         st.caption("Results hold no texts, so the examples of this one are named by their ids.")
         return nothing
     try:
         try:
-            return texts_of(row, run, download=False)
-        except NotAtHand:
+            return texts_of(result, run, download=False)
+        except NotDownloaded:
             offer = st.empty()
             with offer.container(border=True):
                 dataset = f"[{task.dataset}]({task.url})"
@@ -51,7 +42,7 @@ def load_texts(row: Any, run: StoredRun) -> Texts:
                 if not st.button("Download the texts", icon=":material/download:"):
                     return nothing
                 with st.spinner("Downloading"):
-                    texts = texts_of(row, run, download=True)
+                    texts = texts_of(result, run, download=True)
             offer.empty()
             return texts
     except NshotError:  # its message names folders, which a visitor must not see
@@ -71,10 +62,10 @@ def by_label(run: StoredRun, kind: str) -> None:
         tables.show(confusion.per_label(run.outcomes, kind), "labels")
     if kind in WORD_KINDS:
         kept = run.outcomes["prediction"].count()
-        st.caption(
-            f"From the {kept:,} sentences whose predictions were kept, of {len(run.outcomes):,}."
-            + " The scores by label need the right head too, and count punctuation." * (kind == "parsing")
-        )
+        caption = f"From the {kept:,} sentences whose predictions were kept, of {len(run.outcomes):,}."
+        if kind == "parsing":
+            caption += " The scores by label need the right head too, and count punctuation."
+        st.caption(caption)
 
 
 def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
@@ -94,21 +85,23 @@ def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
         tables.show(_listed(wrong, texts, {"prediction": "Predicted"}), "errors")
 
 
-def against(row: Any, run: StoredRun, rivals: dict[str, Any], texts: Texts, kind: str) -> None:
+def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: Texts, kind: str) -> None:
     st.subheader("Where two systems disagree", anchor=False)
-    names = {key: labels.result(rival) for key, rival in rivals.items()}
-    closest = max(rivals, key=lambda key: (str(rivals[key].shots) == str(row.shots), rivals[key].value))
-    other = rivals[links.one("Other system", "against", list(rivals), names.__getitem__, closest, row.key, width=480)]
+    names = {key: labels.full_name(rival) for key, rival in rivals.items()}
+    closest = max(rivals, key=lambda key: (rivals[key].shots == result.shots, rivals[key].value))
+    other = rivals[
+        links.one("Other system", "against", list(rivals), names.__getitem__, closest, point_id(result), width=480)
+    ]
     theirs = stored_run(other, run.seed)
     split = disagreements(run.outcomes, theirs.outcomes)
     sentence = (
         f"This system does better on {(split['lead'] > 0).sum():,} of the queries, and "
         f"{labels.system_and_method(other)} on {(split['lead'] < 0).sum():,}. "
-        f"Over all seeds they score {row.value:.1f} and {other.value:.1f}"
+        f"Over all seeds they score {result.value:.1f} and {other.value:.1f}"
     )
-    p = p_value(row, other)
-    verdict = "." if p is None else f", a difference that is {'not ' * (p >= LEVEL)}significant ({labels.p_value(p)})."
-    st.markdown(escape_markdown(sentence + verdict))
+    if (p := p_value(result, other)) is not None:
+        sentence += f", a difference that is {'significant' if p < LEVEL else 'not significant'} ({labels.p_value(p)})"
+    st.markdown(escape_markdown(f"{sentence}."))
     split = split.dropna(subset=["prediction", "other"]).sort_values("lead", key=abs, ascending=False, kind="stable")
     if kind in WORD_KINDS and texts.queries:
         _sentences(split.head(3), texts, kind, {"prediction": "This system", "other": "The other system"})
@@ -116,7 +109,7 @@ def against(row: Any, run: StoredRun, rivals: dict[str, Any], texts: Texts, kind
         tables.show(_listed(split, texts, {"prediction": "This system", "other": "The other"}), "disagreements")
 
 
-def exact_prompt(row: Any, run: StoredRun, texts: Texts) -> None:
+def exact_prompt(result: Result, run: StoredRun, texts: Texts) -> None:
     known = [
         name for name in dict.fromkeys([*errors(run.outcomes).index, *run.outcomes.index]) if name in texts.queries
     ]
@@ -124,7 +117,7 @@ def exact_prompt(row: Any, run: StoredRun, texts: Texts) -> None:
         return
     st.subheader("The exact prompt", anchor=False)
     query = texts.queries[
-        links.one("Query", "query", known[:500], lambda name: _text(texts.queries[name])[:120], scope=row.key)
+        links.one("Query", "query", known[:500], lambda name: _text(texts.queries[name])[:120], scope=point_id(result))
     ]
     count = run.outcomes["demonstrations"][query.id]
     prompt, support = texts.prompt, texts.support[: None if pd.isna(count) else int(count)]
@@ -137,9 +130,9 @@ def exact_prompt(row: Any, run: StoredRun, texts: Texts) -> None:
     if len(support) > MOST_DEMONSTRATIONS:
         st.caption(f"This prompt cannot open in the playground, which takes {MOST_DEMONSTRATIONS} demonstrations.")
         return
-    draft = as_draft(prompt, support, query, run.labels, row.model)
-    page = "app_pages/experiment/playground.py"
-    st.page_link(page, label="Open in playground", icon=":material/chat:", query_params={"prompt": draft.packed()})
+    draft = as_draft(prompt, support, query, run.labels, result.model)
+    link = {"prompt": draft.packed()}
+    st.page_link("pages/playground.py", label="Open in playground", icon=":material/chat:", query_params=link)
 
 
 def _sentences(outcomes: pd.DataFrame, texts: Texts, kind: str, captions: dict[str, str]) -> None:

@@ -23,7 +23,7 @@ def drawn(words: Sequence[str], kind: str, prediction: str, gold: str | None = N
 
 
 def _direction(words: Sequence[str]) -> str:
-    """By most of its letters, since a sentence may start with a foreign name."""
+    """The direction of most of its letters, since a sentence may start with a foreign name."""
     classes = [unicodedata.bidirectional(character) for word in words for character in word]
     return "rtl" if classes.count("R") + classes.count("AL") > classes.count("L") else "ltr"
 
@@ -31,7 +31,7 @@ def _direction(words: Sequence[str]) -> str:
 def _tagged(words: Sequence[str], found: Sequence[str], true: Sequence[str]) -> str:
     def tags(tag: str, right: str) -> str:
         if tag == right:
-            return f"<small>{escape(tag) * (tag != 'O')}</small>"
+            return f"<small>{'' if tag == 'O' else escape(tag)}</small>"
         return f'<small class="wrong"><s>{escape(tag)}</s></small><small>{escape(right)}</small>'
 
     columns = (f"<span><bdi>{escape(w)}</bdi>{tags(a, b)}</span>" for w, a, b in zip(words, found, true, strict=True))

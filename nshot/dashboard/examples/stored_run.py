@@ -1,13 +1,13 @@
 """One run's outcomes, as the Examples page needs them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nshot.metrics import calibration
 from nshot.store.details import runs_of
+from nshot.store.results import Result
 from nshot.store.schema import OUTCOME
 
 
@@ -17,27 +17,27 @@ class StoredRun:
     labels: list[str]
     support_ids: list[str]
     outcomes: pd.DataFrame
-    """By id. `confidence` is the prediction's probability, where that was kept."""
+    """A row for each query, by its id. `confidence` is the prediction's probability, where that was kept."""
 
 
-def seeds_of(row: Any) -> list[int]:
-    """Those that kept their predictions or, if none did, all."""
-    runs = runs_of(row.result_id)
+def seeds_of(result: Result) -> list[int]:
+    """The seeds that kept their predictions or, if none did, all of them."""
+    runs = runs_of(str(result.result_id))
     seeds = runs["seed"].to_pylist()
     predicted = [outcomes.values.field("prediction").null_count < len(outcomes) for outcomes in runs["outcomes"]]
     return [seed for seed, kept in zip(seeds, predicted, strict=True) if kept] or seeds
 
 
-def stored_run(row: Any, seed: int) -> StoredRun:
-    """Under the row's calibration. A result without that seed gives its first."""
-    runs = runs_of(row.result_id)
+def stored_run(result: Result, seed: int) -> StoredRun:
+    """One seed's run, under the result's calibration. A result without that seed gives its first."""
+    runs = runs_of(str(result.result_id))
     seeds = runs["seed"].to_pylist()
     [run] = runs.slice(seeds.index(seed) if seed in seeds else 0, 1).to_pylist()
     outcomes = pd.DataFrame(run["outcomes"], columns=OUTCOME.names).set_index("id").assign(confidence=np.nan)
     if len(outcomes) and outcomes["log_probabilities"].notna().all():
         scores = np.array(outcomes["log_probabilities"].tolist(), float)
-        if row.calibration != "none":
-            scores = calibration.corrected(row.calibration, scores, run["content_free"])
+        if result.system.calibration != "none":
+            scores = calibration.corrected(result.system.calibration, scores, run["content_free"])
             outcomes["prediction"] = np.array(run["labels"])[scores.argmax(1)]
             outcomes["correct"] = (outcomes["prediction"] == outcomes["gold"]).astype(int)
         outcomes["confidence"] = np.exp(scores.max(1))

@@ -16,7 +16,9 @@ from nshot.drafts import live
 from nshot.drafts.draft import Draft
 from nshot.drafts.live import Answer
 from nshot.errors import NshotError
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
+from nshot.labelling.learners import labelling_methods
+from nshot.methods.method import Method
 from nshot.models.known import facts
 from nshot.models.server.endpoint import Refused
 
@@ -25,7 +27,7 @@ from nshot.models.server.endpoint import Refused
 class Answered:
     draft: Draft
     by_shots: dict[int, Answer]
-    by_prototypes: Answer | None
+    by_method: dict[str, Answer]
 
 
 @contextmanager
@@ -45,18 +47,21 @@ def waiting(doing: str) -> Iterator[None]:
 
 def answer(draft: Draft) -> Answered:
     visitor = st.session_state.setdefault("visitor", object())
-    nearest, running = None, "Running. A model's first use downloads it."
+    by_method, running = {}, "Running. A model's first use downloads it."
     if draft.model.startswith(served.PREFIX):
         with st.spinner("Asking the server", show_time=True):  # a slow server must not hold up the other visitors
             prompted = _from_server(draft)
     else:
         with waiting(running):
             limit = float("inf") if is_local() else host.PUBLIC_TOKENS
-            prompted = live.by_shots(draft, host.language_model(draft.model, visitor), limit)
-    if draft.prototypes and not live.why_no_prototypes(draft):
+            prompted = live.by_shots(draft, host.language_model(draft.model, visitor), host.in_memory(), limit)
+    if draft.prototypes and not live.why_not_learnable(draft):
         with waiting(running):
-            nearest = live.by_prototypes(draft, host.encoder(host.encoder_name(host.MBERT)))
-    return Answered(draft, prompted, nearest)
+            for method in labelling_methods():
+                name = host.model_name(method, host.MBERT)
+                model = host.found(name) if method.model_role else method.find_model(name, method.settings_type())
+                by_method[method.name] = live.by_method(draft, method, model, host.in_memory())
+    return Answered(draft, prompted, by_method)
 
 
 def _from_server(draft: Draft) -> dict[int, Answer]:
@@ -68,17 +73,15 @@ def _from_server(draft: Draft) -> dict[int, Answer]:
     except Refused:
         if is_local():
             raise
-        raise NshotError(
-            "The model's server refused the request. Try a shorter prompt."
-        ) from None  # its words are not for visitors
+        # The server's own words are not for visitors.
+        raise NshotError("The model's server refused the request. Try a shorter prompt.") from None
 
 
 def cards(draft: Draft, answered: Answered | None) -> None:
     most = len(draft.support)
     titles = {0: "Zero-shot", 1: "One-shot", max(2, most): f"Few-shot ({most})"}
     shown = {count: title for count, title in titles.items() if count <= most}
-    with_prototypes = draft.prototypes and bool(draft.labels)
-    columns = st.columns(3 + with_prototypes)
+    columns = st.columns(3)
     for number, (count, title) in enumerate(shown.items()):
         with columns[number], st.container(border=True, key=f"shots-{number}", height="stretch"):
             st.subheader(title, anchor=False)
@@ -87,19 +90,30 @@ def cards(draft: Draft, answered: Answered | None) -> None:
             st.caption("The exact prompt")
             text = draft.rendered(count)
             st.code(text, language=None, wrap_lines=True, height=280 if len(text) > 350 else "content")
-    if with_prototypes:
-        with columns[-1], st.container(border=True, height="stretch"):
-            st.subheader("Prototypes", anchor=False)
-            if answered and answered.by_prototypes:
-                _answer(answered.by_prototypes, "answer-prototypes")
-            encoder = facts(host.encoder_name(host.MBERT)).name.rpartition("/")[2]
-            how = f"{encoder} on the same demonstrations, with no directive. Its probabilities are not calibrated."
-            st.caption(escape_markdown(live.why_no_prototypes(draft) or how))
+    if draft.prototypes and draft.labels:
+        methods = labelling_methods()
+        for column, method in zip(st.columns(max(3, len(methods))), methods, strict=False):
+            with column, st.container(border=True, height="stretch"):
+                _method_card(draft, method, answered.by_method.get(method.name) if answered else None)
+
+
+def _method_card(draft: Draft, method: Method, found: Answer | None) -> None:
+    st.subheader(method.heading, anchor=False)
+    if found:
+        _answer(found, f"answer-{method.name}")
+    how = [method.explanation]
+    if method.model_role:
+        how.append(f"The model is {facts(host.model_name(method, host.MBERT)).name.rpartition('/')[2]}.")
+    how.append("It learns from the same demonstrations, without the directive. Its probabilities are not calibrated.")
+    st.caption(escape_markdown(live.why_not_learnable(draft) or " ".join(how)))
 
 
 def _answer(answer: Answer, key: str) -> None:
     with st.container(key=key):
-        st.code(answer.text, language=None, wrap_lines=True) if answer.text else st.caption("The model gave no answer.")
+        if answer.text:
+            st.code(answer.text, language=None, wrap_lines=True)
+        else:
+            st.caption("The model gave no answer.")
     for label, probability in answer.probabilities.items():
         st.progress(min(probability, 1.0), f"{escape_markdown(label)}: {probability:.0%}")
 

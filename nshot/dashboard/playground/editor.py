@@ -22,7 +22,8 @@ from nshot.drafts.draft import (
     typed_labels,
 )
 from nshot.errors import NshotError
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
+from nshot.labelling.learners import labelling_methods
 
 ROWS_IN_VIEW = 6
 _button = partial(st.button, on_click=links.changed)
@@ -72,12 +73,10 @@ def edited() -> Draft:
             changes["text"] = _field("Query", draft.text, help="The input to solve.")
             if draft.has_pairs:
                 changes["pair"] = _field("Second text", draft.pair)
+        others = " and ".join(method.title for method in labelling_methods())
         switches = {
             "calibrate": ("Calibrate", "Corrects the prompt's bias towards some labels, measured on empty inputs."),
-            "prototypes": (
-                "Compare with prototypes",
-                "mBERT gives the label whose demonstrations' mean vector is nearest.",
-            ),
+            "prototypes": (f"Compare with {others}", "These learn from the same demonstrations, with no prompt."),
         }
         with st.container(horizontal=True):
             for name, (title, explained) in switches.items():
@@ -135,7 +134,7 @@ def _demonstrations(draft: Draft) -> Draft:
                         raise NshotError(f"Give at most {MOST_DEMONSTRATIONS} demonstrations.")
                     replace(both)
                 except NshotError as error:
-                    st.error(escape_markdown(str(error)))
+                    st.error(escape_markdown(error.cause))
     return draft.model_copy(update={"demonstrations": tuple(rows)})
 
 

@@ -2,31 +2,50 @@
 
 import gc
 import os
-from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import cache, lru_cache
 
 from nshot.dashboard.server import is_local
 from nshot.errors import unknown
+from nshot.methods.method import Method
 from nshot.models import memory
 from nshot.models.hub import ModelRef, find_model
 from nshot.models.known import facts
-
-if TYPE_CHECKING:
-    from nshot.models.encoder import Encoder
-    from nshot.models.language_model import LanguageModel
+from nshot.models.settings import Precision
+from nshot.models.shared import Role, Shared, Shelf
 
 DEFAULT_MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,openai-community/gpt2,distilbert/distilgpt2"
 MBERT = "google-bert/bert-base-multilingual-cased"
 PUBLIC_TOKENS = 2048
 
-_held: dict[str, tuple[object, Any]] = {}
-"""By role: what it is, and the model."""
-_last_visitor: list[object] = []
+
+class HostShelf(Shelf):
+    """It holds a model for each role, and checks the container's memory before it loads one."""
+
+    last_visitor: object = None
+
+    def make_room(self, role: Role, model: ModelRef) -> None:
+        """Frees the role's last model, and the other role's too if both would not fit."""
+        self.held.pop(role, None)
+        gc.collect()
+        if not memory.has_room_for(model):
+            super().make_room(role, model)
+            memory.check_room_for(model)
+
+    def precision(self, wanted: Precision) -> Precision:
+        return "float32"  # mixed precision would keep a second copy of the weights
+
+
+shelf = HostShelf()
+found = lru_cache(maxsize=8)(find_model)
+
+
+def in_memory() -> Shared:
+    """The host's models, for one visitor. What they compute from that visitor's texts stays in this object."""
+    return Shared(folder=None, shelf=shelf)
 
 
 def listed() -> list[str]:
-    """Best first."""
+    """The language models on offer, with the best first."""
     return [name.strip() for name in (os.environ.get("NSHOT_MODELS") or DEFAULT_MODELS).split(",") if name.strip()]
 
 
@@ -36,46 +55,19 @@ def default() -> str:
     return next(fitting, listed()[-1])
 
 
-def encoder_name(default: str) -> str:
-    return os.environ.get("NSHOT_ENCODER") or default
+def model_name(method: Method, encoder: str | None = None) -> str:
+    """The model that the host runs a method with. The operator's encoder comes first, and then the one given here."""
+    if method.model_role == "encoder":
+        return os.environ.get("NSHOT_ENCODER") or encoder or method.default_model
+    return default() if method.prompts else method.default_model
 
 
-def language_model(name: str, visitor: object) -> "LanguageModel":
+def language_model(name: str, visitor: object) -> ModelRef:
+    """Loads it onto the shelf."""
     if not is_local() and name not in listed():
         raise unknown("model", name, listed())
-
-    def load(found: ModelRef) -> "LanguageModel":
-        from nshot.models.language_model import LanguageModel  # browsing must not import torch
-
-        return LanguageModel(found)
-
-    model: LanguageModel = held("language model", name, name, load)
-    if _last_visitor != [visitor]:  # a quick answer would tell one visitor how another's prompt began
+    model = in_memory().language_model(found(name))
+    if shelf.last_visitor is not visitor:  # a quick answer would tell one visitor how another's prompt began
         model.remember("")
-        _last_visitor[:] = [visitor]
-    return model
-
-
-def encoder(name: str) -> "Encoder":
-    def load(found: ModelRef) -> "Encoder":
-        from nshot.models.encoder import Encoder
-
-        loaded = Encoder(found, "float32")  # mixed precision would keep a second copy of the weights
-        loaded.finish_training()
-        return loaded
-
-    return held("encoder", name, name, load)
-
-
-def held(role: str, identity: object, name: str, load: Callable[[ModelRef], Any]) -> Any:
-    """Loading frees the role's last model, and the other role's too if both would not fit."""
-    if _held.get(role, [None])[0] != identity:
-        found = find_model(name)
-        _held.pop(role, None)
-        gc.collect()
-        if not memory.has_room_for(found):
-            _held.clear()
-            gc.collect()
-            memory.check_room_for(found)
-        _held[role] = identity, load(found)
-    return _held[role][1]
+        shelf.last_visitor = visitor
+    return found(name)

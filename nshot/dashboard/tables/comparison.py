@@ -1,30 +1,30 @@
 """Lays one task's scores out as a paper's table: which rows are comparable, their averages and their ranks."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
-
-import pandas as pd
 
 from nshot.report import labels
+from nshot.report.series import grouped
+from nshot.store.results import Result
 from nshot.tasks import all_tasks
 
 AVERAGE = "average"
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     """A system at one setting and shot count."""
 
-    results: dict[str, Any]
-    """Rows of `scores`, by language."""
+    results: dict[str, Result]
+    """Its result in each language."""
     average: float | None = None
     ranks: dict[str, int] = field(default_factory=dict)
-    """1 for the best and 2 for the second, by language or AVERAGE."""
+    """By language or AVERAGE: 1 where it is the best of its block, and 2 where it is the second."""
 
     @property
-    def first(self) -> Any:
+    def first(self) -> Result:
         return next(iter(self.results.values()))
 
 
@@ -37,21 +37,53 @@ class Block:
     """The languages in the averages."""
 
 
-def blocks_of(scores: pd.DataFrame) -> list[Block]:
-    """Takes the rows of one metric, with the columns that `series.annotated` adds."""
-    grouped: dict[tuple, dict[str, Row]] = defaultdict(dict)
-    result: Any
-    for result in scores.sort_values("measured", kind="stable").itertuples():
-        key = (result.setting, result.basis, str(result.shots), str(result.shot_unit))
-        grouped[key].setdefault(result.series, Row({})).results[result.language] = result
-    blocks = [_block(list(rows.values())) for rows in grouped.values()]
+def blocks_of(results: Sequence[Result]) -> list[Block]:
+    """Takes the results of one metric. Within a block, the published rows come first."""
+    ordered = sorted(results, key=lambda result: not result.is_published)
+    comparable = grouped(ordered, lambda r: (r.supervision.setting, r.basis, r.shots, r.supervision.shot_unit))
+    blocks = []
+    for own in comparable.values():
+        by_series = grouped(own, lambda result: result.series).values()
+        blocks.append(_block([Row({result.language: result for result in series}) for series in by_series]))
 
     def place(block: Block) -> tuple:
-        first = block.rows[0].first
-        shots = -1 if pd.isna(first.shots) else first.shots
-        return [*labels.SETTINGS, first.setting].index(first.setting), pd.isna(first.split), shots
+        """The transfer settings come first, then the methods' own, and last those with a whole training set."""
+        first, setting = block.rows[0].first, block.rows[0].first.supervision.setting
+        section = list(labels.SETTINGS).index(setting) if setting in labels.SETTINGS else 1.5
+        method = "" if setting in labels.SETTINGS else first.system.method
+        return section, method, first.problem.split is None, -1 if first.shots is None else first.shots
 
     return sorted(blocks, key=place)
+
+
+def rows_by_id(blocks: Sequence[Block]) -> dict[str, Row]:
+    """Each row, under the id that names it in a link."""
+    rows: dict[str, Row] = {}
+    for row in (row for block in blocks for row in block.rows):
+        name = _link_id(row.first)
+        while name in rows:  # as where two methods have the same model and setting
+            name += f"~{row.first.system.method}"
+        rows[name] = row
+    return rows
+
+
+def _link_id(result: Result) -> str:
+    system, supervision = result.system, result.supervision
+    parts = [
+        system.source or "measured",
+        result.problem.split if result.origin == "imported" else None,
+        result.task,
+        system.model,
+        supervision.regime,
+        system.variant,
+        system.calibration if system.calibration != "none" else None,
+        f"sample{result.problem.sample}" if result.problem.sample else None,
+        f"train{supervision.reduced_to}" if supervision.reduced_to else None,
+        result.edition,
+        str(result.shots) if result.shots is not None else None,
+        supervision.shot_unit,
+    ]
+    return "~".join(filter(None, parts))
 
 
 def languages_of(blocks: list[Block]) -> list[str]:
@@ -60,7 +92,7 @@ def languages_of(blocks: list[Block]) -> list[str]:
     )
 
 
-def stands_apart(result: Any) -> bool:
+def stands_apart(result: Result) -> bool:
     """Whether it was scored on another treebank than the published systems."""
     task = all_tasks().get(result.task)
     return task is not None and result.dataset == task.datasets.get(result.language)

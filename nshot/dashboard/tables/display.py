@@ -3,7 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from nshot.dashboard.tables.sheet import Sheet, to_csv, to_html, to_latex, to_markdown
+from nshot.export.html import to_html
+from nshot.export.sheet import Sheet
+from nshot.export.writers import to_csv, to_latex, to_markdown
 
 EXPORTS = {
     "CSV": ("csv", lambda sheet: to_csv(sheet).encode("utf-8-sig")),  # Excel needs the mark to read UTF-8

@@ -1,48 +1,46 @@
-"""Rows of `scores` as cells, and as a plain list."""
+"""Results as cells, and as a plain list."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Sequence
 from urllib.parse import urlencode
 
-import pandas as pd
-
 from nshot import languages
-from nshot.dashboard.tables.sheet import Cell, Column, Line, Sheet
+from nshot.export.sheet import Cell, Column, Line, Sheet
 from nshot.report import labels
+from nshot.report.series import curves_of, grouped
+from nshot.store.published import papers
+from nshot.store.results import Result
 
 
-def examples_link(row: Any) -> dict[str, str] | None:
-    """The parameters of the Examples page, for a row that is stored."""
-    return {"result": row.result_id, "calibration": row.calibration} if isinstance(row.result_id, str) else None
+def examples_link(result: Result) -> dict[str, str] | None:
+    """The parameters of the Examples page, for a result that is stored."""
+    return {"result": result.result_id, "calibration": result.system.calibration} if result.result_id else None
 
 
-def link_of(row: Any) -> str:
-    return f"examples?{urlencode(link)}" if (link := examples_link(row)) else ""
+def link_of(result: Result) -> str:
+    return f"examples?{urlencode(link)}" if (link := examples_link(result)) else ""
 
 
-def score_cell(row: Any, rank: int = 0, said_already: Collection[str] = ()) -> Cell:
-    notes = [note for note in labels.notes(row) if note not in said_already]
-    return Cell(f"{row.value:.1f}", rank, notes, link_of(row), "\n".join(labels.details(row)))
+def score_cell(result: Result, rank: int = 0, said_already: Collection[str] = ()) -> Cell:
+    notes = [note for note in labels.notes(result) if note not in said_already]
+    return Cell(f"{result.value:.1f}", rank, notes, link_of(result), "\n".join(labels.details(result)))
 
 
-def source_cell(row: Any, sources: Mapping[str, Any]) -> Cell:
-    if row.origin != "published":
-        return Cell(labels.origin(row))
-    source = sources[row.source]
-    authors = source.authors.split(", ")
-    short = " & ".join(authors) if len(authors) < 3 else f"{authors[0]} et al."
-    return Cell(f"{short} {source.year}", link=source.url, tooltip=source.title)
+def source_cell(result: Result) -> Cell:
+    if not result.is_published:
+        return Cell(labels.origin(result))
+    paper = papers()[str(result.system.source)]
+    return Cell(paper.citation, link=paper.url, tooltip=paper.title)
 
 
-def listed(scores: pd.DataFrame, sources: Mapping[str, Any]) -> Sheet:
-    rows: list[Any] = list(scores.sort_values(["language", "curve", "shots"]).itertuples())
-    numbers = [labels.metric(rows[0].metric), "Low", "High", "Seeds", "Queries"]
+def listed(results: Sequence[Result]) -> Sheet:
+    numbers = [labels.metric(results[0].metric), "Low", "High", "Seeds", "Queries"]
     columns = [*map(Column, ["Language", "System", "Shots"]), *(Column(name, "number") for name in numbers)]
+    by_language = sorted(grouped(results, lambda result: result.language).items())
     lines = []
-    for row in rows:
-        names = map(Cell, [languages.name(row.language), labels.system_and_method(row), labels.shots(row)])
-        ends = [Cell("" if pd.isna(end) else f"{end:.1f}") for end in (row.low, row.high)]
-        counts = [Cell("" if pd.isna(count) else str(count)) for count in (row.seeds, row.examples)]
-        cells = [*names, score_cell(row), *ends, *counts, source_cell(row, sources)]
-        lines.append(Line(cells, block=hash((row.language, row.curve))))
+    for number, curve in enumerate(curve for _, own in by_language for curve in curves_of(own)):
+        for result in curve:
+            names = map(Cell, [languages.name(result.language), labels.system_and_method(result), labels.shots(result)])
+            ends = [Cell("" if end is None else f"{end:.1f}") for end in (result.low, result.high)]
+            counts = [Cell("" if count is None else str(count)) for count in (result.seeds, result.examples)]
+            lines.append(Line([*names, score_cell(result), *ends, *counts, source_cell(result)], block=number))
     return Sheet([*columns, Column("Source")], lines, ["Low and High bound the 95% interval."])

@@ -10,30 +10,30 @@ from nshot.dashboard.charts import display as charts
 from nshot.dashboard.tables import display as tables
 from nshot.dashboard.your_data import upload
 from nshot.dashboard.your_data.work import Work
-from nshot.export import escape_markdown
+from nshot.export.writers import escape_markdown
+from nshot.formats.output import FORMATS
+from nshot.labelling.learners import labelling_methods
+from nshot.metrics.scores import get_metric
 from nshot.report import advice, labels
-from nshot.store.catalogue import open_catalogue
+from nshot.store.tables import scores_frame
 from nshot.tasks.own.data import FOLDS, UNSTATED
-from nshot.tasks.own.output import FORMATS
-
-METHODS = {"prototypes": "Prototypes", "tf-idf": "TF-IDF"}
 
 
 def comparison(work: Work) -> None:
     st.subheader("2. Which method works, and with how many labels?", anchor=False)
-    if work.scores is None:
-        st.caption("Prototypes on a multilingual encoder, against logistic regression on TF-IDF as the floor.")
+    st.caption("  \n".join(f"**{method.heading}.** {method.explanation}" for method in labelling_methods()))
+    if work.results is None:
         if not st.button("Compare methods", type="primary", icon=":material/show_chart:"):
             return
         work.compare()
         st.rerun()
-    scores = work.scores
-    st.markdown(escape_markdown(" ".join(advice.sentences(scores))))
-    metrics = ["accuracy", "macro_f1"]
-    metric = st.radio("Metric", metrics, format_func=labels.metric, horizontal=True, help=labels.TERMS["macro_f1"])
-    palette = style.Palette(pd.concat([open_catalogue().scores, scores]))
+    results = work.results
+    st.markdown(escape_markdown(" ".join(advice.sentences(results))))
+    explained = get_metric("macro_f1").explanation
+    metric = st.radio("Metric", ["accuracy", "macro_f1"], format_func=labels.metric, horizontal=True, help=explained)
+    palette = style.Palette(results)
     title = "Your data: score by number of labelled examples"
-    chart = curves.figure(scores[scores["metric"] == metric], [UNSTATED], palette, title)
+    chart = curves.figure([result for result in results if result.metric == metric], [UNSTATED], palette, title)
     chart["layout"]["annotations"] = []
     charts.show(chart, "your-data", clickable=False)
     st.caption(
@@ -42,7 +42,9 @@ def comparison(work: Work) -> None:
     )
     with st.expander("The numbers"):
         columns = ["method", "shots", "support_size", "metric", "value", "low", "high"]
-        tables.show(scores[columns].round(1).rename(columns={"support_size": "labels in all"}), "your-scores")
+        tables.show(
+            scores_frame(results)[columns].round(1).rename(columns={"support_size": "labels in all"}), "your-scores"
+        )
 
 
 def predictions(work: Work) -> None:
@@ -52,16 +54,17 @@ def predictions(work: Work) -> None:
     queries = upload.reading_of(own if unlabelled else "A file of new texts", "queries", work.reading.layout)
     if not queries and (not unlabelled or st.session_state["queries"]):
         return
-    best = "prototypes" if work.scores is None else advice.curves(work.scores)[0][0].method
+    methods = {method.name: method for method in labelling_methods()}
+    best = list(methods).index(advice.ranked_curves(work.results)[0][0].system.method) if work.results else 0
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = st.selectbox("Method", list(METHODS), list(METHODS).index(best), METHODS.__getitem__, width=200)
+        method = methods[st.selectbox("Method", list(methods), best, lambda name: methods[name].heading, width=200)]
         clicked = st.button("Predict", type="primary", icon=":material/label:")
     if clicked:
         work.predict(queries, method)
-    if (method, id(queries)) not in work.predicted:
+    if not work.predicted or work.predicted.method is not method or work.predicted.queries is not queries:
         return
 
-    _, output, remarks = work.predicted[method, id(queries)]
+    output, remarks = work.predicted.output, work.predicted.remarks
     asked, name = queries or work.reading, Path(output.table.name)
     own_format = name.suffix.lower() if name.suffix.lower() in FORMATS else ".csv"
     st.markdown(escape_markdown(" ".join([*remarks, *output.remarks(own_format)])))

@@ -1,6 +1,5 @@
 """Takes a file, shows how it was read, and lets the visitor choose other columns."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +7,13 @@ import pandas as pd
 import streamlit as st
 
 from nshot.dashboard.server import is_local
-from nshot.dashboard.tables.sheet import Sheet, to_html
 from nshot.errors import NshotError
-from nshot.export import escape_markdown
-from nshot.tasks.own import limits
-from nshot.tasks.own.columns import NONE, Ambiguous, Columns, Layout
-from nshot.tasks.own.reading import SUFFIXES, Reading, read
+from nshot.export.html import to_html
+from nshot.export.sheet import Sheet
+from nshot.export.writers import escape_markdown
+from nshot.formats import limits
+from nshot.formats.columns import NONE, Ambiguous, Columns, Layout
+from nshot.formats.reading import SUFFIXES, Reading, read
 from nshot.tasks.own.sources import SAMPLE
 
 ROWS_SHOWN, CHARACTERS_SHOWN = 6, 200
@@ -42,7 +42,7 @@ def bounds() -> limits.Limits:
 
 
 def reading_of(title: str, key: str, like: Layout | None = None) -> Reading | None:
-    """None until there is a file, and while its columns are not clear. New texts are read `like` the labelled."""
+    """Gives None until there is a file whose columns are clear. New texts are read `like` the labelled."""
     labelled, first = like is None, like.same_texts() if like else Columns()
     file = st.file_uploader(title, list(SUFFIXES), key=key, max_upload_size=bounds().size // 2**20)
     if labelled and not file and st.toggle("Use a sample: 88 messages in seven languages, written by a model"):
@@ -57,15 +57,10 @@ def reading_of(title: str, key: str, like: Layout | None = None) -> Reading | No
     if layout := found.layout if isinstance(found, Reading | Ambiguous) else None:
         found = upload.read(_columns(layout, upload.identity, labelled) or first, labelled)
     if isinstance(found, NshotError):
-        (st.warning if isinstance(found, Ambiguous) else st.error)(escape_markdown(for_page(found)))
+        (st.warning if isinstance(found, Ambiguous) else st.error)(escape_markdown(found.cause))
         return None
     _preview(found, labelled)
     return found
-
-
-def for_page(error: NshotError) -> str:
-    """Without the command line's flags."""
-    return re.sub(r" \(--\w+-column\)", "", str(error))
 
 
 def _kept(key: str, upload: Upload) -> Upload:
@@ -75,14 +70,14 @@ def _kept(key: str, upload: Upload) -> Upload:
 
 
 def _columns(layout: Layout, identity: str, labelled: bool) -> Columns | None:
-    """None while they are as they were found."""
+    """Draws the choices of columns. Gives None while they are as they were found."""
     names = {NONE: "None"} | {str(number + 1): name[:60] for number, name in enumerate(layout.names[:200])}
     found = {role: str(column + 1) for role, column in layout.roles.items() if column < 200}
     chosen: dict[str, Any] = {}
     with st.container(horizontal=True):
         for role, title in ROLES.items():
             if role != "label" or labelled:
-                options = list(names)[role != "pair" :]
+                options = [name for name in names if name != NONE or role == "pair"]
                 index = options.index(found[role]) if role in found else 0 if role == "pair" else None
                 chosen[role] = st.selectbox(title, options, index, names.__getitem__, f"{role}-{identity}", width=240)
     changed = any(value != found.get(role, NONE if role == "pair" else None) for role, value in chosen.items())
@@ -98,7 +93,7 @@ def _preview(reading: Reading, labelled: bool) -> None:
 
 
 def show_rows(rows: pd.DataFrame) -> None:
-    cut = rows.map(
-        lambda cell: cell[:CHARACTERS_SHOWN] + "…" * (len(cell) > CHARACTERS_SHOWN) if isinstance(cell, str) else cell
-    )
-    st.html(to_html(Sheet.of(cut.rename(columns=str.capitalize))))
+    def shortened(cell: object) -> object:
+        return f"{cell[:CHARACTERS_SHOWN]}…" if isinstance(cell, str) and len(cell) > CHARACTERS_SHOWN else cell
+
+    st.html(to_html(Sheet.of(rows.map(shortened).rename(columns=str.capitalize))))

@@ -1,27 +1,34 @@
-"""Compares and predicts with the host's encoder, in the visitor's turn."""
+"""Compares and predicts with the host's models, in the visitor's turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import streamlit as st
 
+from nshot import progress
 from nshot.dashboard.playground import host
 from nshot.dashboard.playground.answers import waiting
-from nshot.methods import get_method
+from nshot.formats.output import Output
+from nshot.formats.reading import Reading
+from nshot.labelling.learners import labelling_methods
 from nshot.methods.method import Method
-from nshot.report.series import annotated
-from nshot.tasks import Example
+from nshot.models.shared import Shared
+from nshot.runner.execute import execute
+from nshot.runner.experiment import Grid
+from nshot.runner.plan import Plan
+from nshot.runner.sinks import MemorySink
+from nshot.store.results import Result
 from nshot.tasks.own.data import UNSTATED, own_data
-from nshot.tasks.own.output import Output
-from nshot.tasks.own.reading import Reading
 
-if TYPE_CHECKING:
-    import torch
 
-TEXTS_A_STEP = 256
+@dataclass(frozen=True)
+class Predicted:
+    method: Method
+    queries: Reading | None
+    output: Output
+    remarks: list[str]
 
 
 @dataclass
@@ -29,9 +36,9 @@ class Work:
     """All that has been computed from one reading."""
 
     reading: Reading
-    scores: pd.DataFrame | None = None
-    predicted: dict[tuple[str, int], tuple[Reading | None, Output, list[str]]] = field(default_factory=dict)
-    _vectors: Any = None
+    results: list[Result] | None = None
+    predicted: Predicted | None = None
+    shared: Shared = field(default_factory=host.in_memory)
 
     @classmethod
     def on(cls, reading: Reading) -> "Work":
@@ -40,49 +47,34 @@ class Work:
         return st.session_state["work"]
 
     def compare(self) -> None:
-        from nshot.runner.own_data import compare_in_memory
-
         data = own_data({(UNSTATED, "train"): self.reading}, Path(self.reading.name).stem)
-        with waiting("The encoder's first use downloads it."):
-            self._encode(self.reading.labelled)
-            bar = st.progress(0.0, "Comparing the methods")
-            scores = compare_in_memory(
-                data, _name(), self._equip, lambda share: bar.progress(share, "Comparing the methods")
-            )
-        self.scores = annotated(scores)
+        plan, sink = Plan(self.shared), MemorySink()
+        with _in_view("Comparing the methods. An encoder's first use downloads it."):
+            for method in labelling_methods():
+                plan.add(Grid(method=(method.name,), model=(host.model_name(method),)), data)
+            execute(plan, sink).check()
+        self.results = sink.results()
 
-    def predict(self, queries: Reading | None, method: str) -> None:
-        from nshot.runner.own_data import predictions
+    def predict(self, queries: Reading | None, method: Method) -> None:
+        from nshot.labelling.predictions import predictions  # scipy's optimisers take memory that browsing can spare
 
-        model = _name() if method == "prototypes" else None
-        with waiting("Predicting"):
-            if model:
-                self._encode([*self.reading.examples, *(queries.examples if queries else ())])
-            output, remarks = predictions(self.reading, queries, method, model, self._equip)
-        self.predicted = {(method, id(queries)): (queries, output, remarks)}
-
-    def _encode(self, examples: Sequence[Example]) -> None:
-        from nshot.models.vector_cache import VectorCache
-
-        self._vectors = self._vectors or VectorCache(None, _vectors_of)
-        host.encoder(_name())
-        by_length = sorted(examples, key=lambda example: len(example.text))
-        bar = st.progress(0.0, "Reading the texts")
-        for start in range(0, len(by_length), TEXTS_A_STEP):
-            bar.progress(start / len(by_length), f"Reading the texts: {start:,} of {len(by_length):,}")
-            self._vectors[by_length[start : start + TEXTS_A_STEP]]
-
-    def _equip(self, method: Method) -> None:
-        if borrow := getattr(method, "borrow", None):
-            borrow(host.encoder(_name()), self._vectors)
+        with _in_view("Predicting"):
+            output, remarks = predictions(self.reading, queries, method, host.model_name(method), self.shared)
+        self.predicted = Predicted(method, queries, output, remarks)
 
 
-def _name() -> str:
-    return host.encoder_name(get_method("prototypes").default_model)
+@contextmanager
+def _in_view(doing: str) -> Iterator[None]:
+    """Takes a turn, and draws the work's progress. If the visitor has left, drawing raises, which ends the work."""
+    with waiting(doing):
+        bar = st.empty()
 
+        def draw(event: progress.Event) -> None:
+            if isinstance(event, progress.Progress) and event.total:
+                bar.progress(
+                    event.done / event.total, f"{event.description}: {event.done:,} of {event.total:,} {event.unit}"
+                )
 
-def _vectors_of(examples: Sequence[Example]) -> "torch.Tensor":
-    import torch  # browsing must not import it
-
-    encoder = host.encoder(_name())
-    return torch.cat(encoder.encode(encoder.windows(examples), UNSTATED, "mean"))
+        with progress.watched(draw):
+            yield
+        bar.empty()

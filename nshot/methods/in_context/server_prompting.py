@@ -2,36 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from nshot.example import Example
+from nshot.methods.in_context.prompting import Rendered, without_longer_labels
 from nshot.metrics.calibration import normalised
-from nshot.models.server.endpoint import Request
-from nshot.models.server.model import MODES, Mode, ServerModel, likelihood
-from nshot.tasks import Example
+from nshot.models.server.endpoint import RequestBody
+from nshot.models.server.model import MODES, Mode, ServerModel, continuation
 from nshot.tasks.prompts import Prompt
 
 LABEL_TOKENS = 32
 
 
-@dataclass(frozen=True)
-class Asked:
-    text: str
-    demonstrations: int
-    candidates: list[str]
-    requests: list[Request]
-
-
-@dataclass(frozen=True)
 class ServerPrompter:
-    model: ServerModel
-    prompt: Prompt
-    labels: Sequence[str]
-    """Empty for generation."""
+    def __init__(self, model: ServerModel, prompt: Prompt, labels: Sequence[str]) -> None:
+        self.model, self.prompt, self.labels = model, prompt, labels
+        self.scores_labels = model.mode != "generation"
 
-    def fit(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Asked]:
+    def prompts(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Rendered[RequestBody]]:
         """A server does not tell its window, so every prompt is whole."""
         shown = [self.prompt.demonstration(example, self.labels) for example in support]
         prompts = []
@@ -45,17 +35,18 @@ class ServerPrompter:
             else:
                 longest = LABEL_TOKENS if self.labels else self.prompt.max_tokens or 1
                 requests = [self.model.request(turns, longest, ["\n", self.prompt.separator])]
-            prompts.append(Asked(text, len(support), candidates, requests))
+            prompts.append(Rendered(text, len(support), candidates, requests))
         return prompts
 
-    def classify(self, prompts: Sequence[Asked]) -> np.ndarray:
+    def classify(self, prompts: Sequence[Rendered[RequestBody]]) -> np.ndarray:
         """Log-probabilities, [queries, labels]. NaN is unknown, and a row of it an answer that names no label."""
         replies = iter(self.model.ask([request for prompt in prompts for request in prompt.requests]))
         rows = []
         for prompt in prompts:
             first, *others = (next(replies) for _ in prompt.requests)
             if self.model.mode == "likelihood":
-                rows.append([likelihood(first, whole) for whole in others])
+                tokens, values = zip(*(continuation(first, whole) for whole in others), strict=True)
+                rows.append(without_longer_labels(values, tokens).tolist())
             elif self.model.mode == "top-k":
                 rows.append(by_first_token(first.top, prompt.candidates))
             else:
@@ -65,10 +56,10 @@ class ServerPrompter:
         with np.errstate(invalid="ignore"):
             return np.where(np.isnan(scores), np.nan, normalised(np.nan_to_num(scores, nan=-np.inf)))
 
-    def complete(self, prompts: Sequence[Asked]) -> list[str]:
+    def complete(self, prompts: Sequence[Rendered[RequestBody]]) -> list[str]:
         return [self._first_line(reply.text) for reply in self.model.ask([prompt.requests[0] for prompt in prompts])]
 
-    def notes(self, prompts: Sequence[Asked]) -> list[str]:
+    def notes(self, prompts: Sequence[Rendered[RequestBody]]) -> list[str]:
         return []
 
     def describe(self) -> dict[str, str]:
@@ -80,7 +71,7 @@ class ServerPrompter:
 
 
 def modes_for(words: Sequence[str]) -> list[Mode]:
-    """What can choose among these label words. With none, the answer is written."""
+    """The scoring modes that can tell these label words apart. With no words, the answer has to be written."""
     firsts = sorted(re.split(r"[\W_]", word.strip().casefold())[0] for word in words)
     alike = any(longer.startswith(shorter) for shorter, longer in pairwise(firsts))
     return [mode for mode in MODES if mode == "generation" or (words and not (mode == "top-k" and alike))]

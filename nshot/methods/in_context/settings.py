@@ -7,17 +7,19 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from nshot import languages
 from nshot.errors import require, unknown
+from nshot.methods.method import Circumstances
+from nshot.models.server.endpoint import Endpoint
 from nshot.models.server.model import Mode
+from nshot.models.server.replies import Replies
+from nshot.models.settings import Dtype
 from nshot.spec import Frozen, parse
 from nshot.tasks import TaskData
 from nshot.tasks.prompts import Prompt, declared_prompt, fill
 
 
 class Settings(Frozen):
-    """What a user may set."""
-
     direction: Literal["to-english", "from-english"] = "to-english"
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    dtype: Dtype = "float32"
     # These override the task's prompt.
     directive: str | None = None
     template: str | None = None
@@ -36,15 +38,20 @@ class Settings(Frozen):
     concurrency: int = Field(4, ge=1, le=256)
     timeout: PositiveFloat = 120
 
+    def server(self, model: str, replies: Replies) -> Endpoint:
+        return Endpoint(str(self.endpoint), model, replies, self.concurrency, self.timeout)
+
 
 class Options(Frozen):
-    """What a run's id holds."""
-
     prompt: Prompt
-    direction: Literal["to-english", "from-english"] | None
-    dtype: str | None
+    direction: Literal["to-english", "from-english"] | None = None
+    dtype: Dtype | None = None
     scoring: Mode | None = None
     api: Literal["completions", "chat"] | None = None
+    nested_labels: Literal[True] | None = None
+    """One label's words start another's, so the longer one's likelihood is taken from the shorter one's."""
+    thinking: Literal["off"] | None = None
+    """The model is told not to think before it answers."""
 
 
 def prompt_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,8 +60,8 @@ def prompt_changes(changes: Mapping[str, Any]) -> dict[str, Any]:
     return parse(Settings, changes).model_dump(exclude_unset=True)
 
 
-def prompt_for(settings: Settings, data: TaskData, language: str) -> tuple[Prompt, dict[str, Any]]:
-    """Also gives the values that differ from the task's own."""
+def prompt_for(settings: Settings, data: TaskData, language: str) -> Prompt:
+    """The task's prompt, with the user's changes and the languages' names filled in."""
     given = {name: value for name, value in settings.canonical().items() if name in Prompt.model_fields}
     given |= prompt_changes(settings.by_language.get(language, {}))
     chat, declared = given.pop("chat"), declared_prompt(data.task)
@@ -65,16 +72,44 @@ def prompt_for(settings: Settings, data: TaskData, language: str) -> tuple[Promp
         raise unknown("label", label, data.labels, " in label_words")
     words = [prompt.word(label).strip() for label in data.labels]
     require(all(words) and len(set(words)) == len(words), "Give every label a word of its own in label_words.")
-    overrides = {name: value for name, value in prompt if value != getattr(declared, name)}
 
     changes: dict[str, Any] = {}
     if chat:  # an answer follows the assistant's header directly
         require(not given.get("delimiter"), "With `chat`, nothing stands before an answer. Leave `delimiter` out.")
         changes |= {"chat": True, "delimiter": ""}
     if data.task.kind == "translation":
-        source, target = ("en", language) if settings.direction == "from-english" else (language, "en")
-        names = {"from": languages.name(source), "to": languages.name(target)}
+        names = _language_names(settings.direction, language)
         changes |= {"directive": fill(prompt.directive, names), "template": fill(prompt.template, names)}
-        if target in languages.WITHOUT_SPACES and "delimiter" not in given:
+        if _answers_have_no_spaces(settings.direction, language) and "delimiter" not in given:
             changes["delimiter"] = ""
-    return prompt.model_copy(update=changes), overrides
+    return prompt.model_copy(update=changes)
+
+
+def changed_parts(options: Options, circumstances: Circumstances) -> dict[str, Any]:
+    """The parts of the prompt that differ from the task's own, in a form that is the same in every language."""
+    parts = options.prompt.model_dump(exclude={"chat"})
+    names = _language_names(options.direction, circumstances.language) if options.direction else {}
+    if circumstances.task:
+        declared = declared_prompt(circumstances.task).model_dump()
+        declared |= {part: fill(declared[part], names) for part in ("directive", "template")}
+        if options.prompt.chat or _answers_have_no_spaces(options.direction, circumstances.language):
+            declared["delimiter"] = ""
+        changed = {part: value for part, value in parts.items() if value != declared[part]}
+    else:  # the prompt of a user's task is not stored, so the settings have to tell
+        given = circumstances.given
+        several = given["prompts"] if isinstance(given.get("prompts"), list) else []
+        named = set(given).union(given.get("by_language", {}).get(circumstances.language, {}), *several)
+        changed = {part: value for part, value in parts.items() if part in named}
+    for part in changed.keys() & {"directive", "template"}:
+        for placeholder, name in names.items():
+            changed[part] = changed[part].replace(name, f"{{{placeholder}}}")
+    return changed
+
+
+def _language_names(direction: str | None, language: str) -> dict[str, str]:
+    source, target = ("en", language) if direction == "from-english" else (language, "en")
+    return {"from": languages.name(source), "to": languages.name(target)}
+
+
+def _answers_have_no_spaces(direction: str | None, language: str) -> bool:
+    return direction == "from-english" and language in languages.WITHOUT_SPACES

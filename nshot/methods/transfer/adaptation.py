@@ -9,9 +9,9 @@ import torch
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from nshot.example import Example
 from nshot.methods.transfer.heads import Head, LinearHead
 from nshot.models import hardware
-from nshot.tasks import Example
 
 FREEDOMS = (0.3, 1.0, 3.0, 10.0, 30.0)
 """Priors on how far a logit may move from the source head's, as a standard deviation."""

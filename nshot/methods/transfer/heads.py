@@ -7,10 +7,9 @@ from itertools import islice
 import torch
 from torch import nn
 
-from nshot.metrics import outcomes
-from nshot.metrics.outcomes import Outcome
+from nshot.example import Example
+from nshot.metrics.predictions import Entities, LabelScores, Predictions, Tags
 from nshot.metrics.spans import spans, tags_of
-from nshot.tasks import Example
 
 
 class Head(nn.Module, ABC):
@@ -19,6 +18,9 @@ class Head(nn.Module, ABC):
     def __init__(self, labels: Sequence[str]) -> None:
         super().__init__()
         self.labels = tuple(labels)
+        """What each output stands for."""
+        self.task_labels = self.labels
+        """The task's own labels, from which the head can be made again."""
         self.index = {label: number for number, label in enumerate(labels)}
 
     @abstractmethod
@@ -26,7 +28,7 @@ class Head(nn.Module, ABC):
         """Summed over the rows."""
 
     @abstractmethod
-    def outcomes(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[Outcome]: ...
+    def predict(self, vectors: torch.Tensor, inputs: Sequence[Example]) -> Predictions: ...
 
 
 class LinearHead(Head):
@@ -39,7 +41,7 @@ class LinearHead(Head):
 
     @abstractmethod
     def gold(self, example: Example) -> Sequence[str]:
-        """A label per row."""
+        """The right label for each of the example's rows."""
 
     def targets(self, examples: Sequence[Example]) -> list[int]:
         return [self.index[label] for example in examples for label in self.gold(example)]
@@ -59,34 +61,28 @@ class Classifier(LinearHead):
     def gold(self, example: Example) -> Sequence[str]:
         return [example.label]
 
-    def outcomes(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[Outcome]:
-        rows = self.linear(vectors).log_softmax(-1).tolist()
-        return [outcomes.label(example.label, self.labels, row) for example, row in zip(examples, rows, strict=True)]
+    def predict(self, vectors: torch.Tensor, inputs: Sequence[Example]) -> LabelScores:
+        return LabelScores(self.labels, self.linear(vectors).log_softmax(-1).cpu().numpy())
 
 
 class Tagger(LinearHead):
     def gold(self, example: Example) -> Sequence[str]:
         return example.tags
 
-    def predict(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[list[str]]:
-        best = iter(self.linear(vectors).argmax(-1).tolist())
-        return [[self.labels[number] for number in islice(best, len(example.words))] for example in examples]
-
-    def outcomes(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[Outcome]:
-        predictions = self.predict(vectors, examples)
-        return [outcomes.tags(example.tags, tags) for example, tags in zip(examples, predictions, strict=True)]
+    def predict(self, vectors: torch.Tensor, inputs: Sequence[Example]) -> Tags:
+        best = map(self.labels.__getitem__, self.linear(vectors).argmax(-1).tolist())
+        return Tags([tuple(islice(best, len(sentence.words))) for sentence in inputs])
 
 
 class EntityTagger(Tagger):
     def __init__(self, width: int, types: Sequence[str]) -> None:
         super().__init__(width, ["O", *(f"{prefix}-{name}" for name in types for prefix in "BI")])
+        self.task_labels = tuple(types)
 
     def gold(self, example: Example) -> Sequence[str]:
         """An entity type that the training data lacks is read as O."""
         return [tag if tag in self.index else "O" for tag in example.tags]
 
-    def outcomes(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[Outcome]:
-        predictions = [tags_of(spans(tags), len(tags)) for tags in self.predict(vectors, examples)]
-        return [
-            outcomes.entities(self.gold(example), tags) for example, tags in zip(examples, predictions, strict=True)
-        ]
+    def predict(self, vectors: torch.Tensor, inputs: Sequence[Example]) -> Entities:
+        sentences = super().predict(vectors, inputs).tags
+        return Entities([tags_of(spans(tags), len(tags)) for tags in sentences], self.task_labels)

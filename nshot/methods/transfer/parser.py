@@ -6,12 +6,11 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
+from nshot.example import Example
 from nshot.methods.transfer.heads import Head
 from nshot.methods.transfer.spanning_tree import best_tree
-from nshot.metrics import outcomes
-from nshot.metrics.outcomes import Outcome
+from nshot.metrics.predictions import Trees
 from nshot.models.windows import batches_by_length
-from nshot.tasks import Example
 
 ARC, RELATION, POS = 512, 128, 100
 DROPOUT = 0.33
@@ -23,7 +22,8 @@ class Parser(Head):
     def __init__(self, width: int, relations: Sequence[str], gold_pos: bool) -> None:
         super().__init__(relations)
         self.pos = nn.Embedding(len(POS_TAGS), POS) if gold_pos else None
-        width += POS * gold_pos
+        if gold_pos:
+            width += POS
         self.root = nn.Parameter(torch.randn(1, width) * 0.5)
         self.project = nn.Sequential(nn.Linear(width, 2 * ARC + 2 * RELATION), nn.LeakyReLU(0.1), nn.Dropout(DROPOUT))
         self.arc = nn.Linear(ARC, ARC)
@@ -41,13 +41,7 @@ class Parser(Head):
         cross_entropy = nn.CrossEntropyLoss(reduction="sum")
         return cross_entropy(arcs[sentence, word - 1], head) + cross_entropy(relations, targets)
 
-    def outcomes(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[Outcome]:
-        return [
-            outcomes.tree(list(zip(example.heads, example.relations, strict=True)), tree, example.tags)
-            for example, tree in zip(examples, self.predict(vectors, examples), strict=True)
-        ]
-
-    def predict(self, vectors: torch.Tensor, examples: Sequence[Example]) -> list[list[tuple[int, str]]]:
+    def predict(self, vectors: torch.Tensor, examples: Sequence[Example]) -> Trees:
         lengths = [len(example.words) for example in examples]
         sentences = vectors.split(lengths)
         trees = {}
@@ -57,19 +51,20 @@ class Parser(Head):
             scores = arcs.cpu().numpy()
             heads = [best_tree(scores[row, : lengths[index], : lengths[index] + 1]) for row, index in enumerate(batch)]
             relations = self._score_relations(dependents, governors, heads)  # [words, relations]
-            # The root word, and no other, has the relation `root`.
-            at_root = _arcs(heads, rows.device)[2] == 0
-            relations[:, self.index["root"]] = torch.where(at_root, torch.inf, -torch.inf)
+            # A treebank may spell the root's relation ROOT, or have none that is kept for the root.
+            if roots := [number for label, number in self.index.items() if label.casefold() == "root"]:
+                at_root = _arcs(heads, rows.device)[2] == 0  # the root word, and no other, has that relation
+                relations[:, roots] = torch.where(at_root[:, None], relations[:, roots] + 1e6, -torch.inf)
             best = iter(relations.argmax(-1).tolist())
             for index, tree in zip(batch, heads, strict=True):
                 trees[index] = [(head, self.labels[next(best)]) for head in tree]
-        return [trees[index] for index in range(len(examples))]
+        return Trees([trees[index] for index in range(len(examples))])
 
     def _score_arcs(self, vectors: torch.Tensor, examples: Sequence[Example]) -> tuple[torch.Tensor, ...]:
         """Arc scores [sentences, words, 1 + words], and two vectors per position for `_score_relations`."""
         lengths = [len(example.words) for example in examples]
         if self.pos is not None:
-            tags = [POS_TAGS.index(tag) for example in examples for tag in example.tags]
+            tags = [POS_TAGS.index(tag if tag in POS_TAGS else "X") for example in examples for tag in example.tags]
             vectors = torch.cat([vectors, self.pos(torch.tensor(tags, device=vectors.device))], dim=1)
         rows = self.project(torch.cat([row for words in vectors.split(lengths) for row in (self.root, words)]))
         padded = pad_sequence(list(rows.split([1 + length for length in lengths])), batch_first=True)

@@ -3,51 +3,38 @@
 import itertools
 import math
 import tomllib
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from nshot.example import Kind
+from nshot.models.settings import Hyperparameters, Pooling, Precision
 from nshot.spec import Frozen
-from nshot.tasks import Task
 
+DEFAULT: Literal["quick"] = "quick"
 FEWEST_STEPS, MOST_EPOCHS = 100, 30
-
-
-class Training(Frozen):
-    """One point of a recipe's grid. The optimiser is AdamW, with linear warm-up and decay."""
-
-    learning_rate: float
-    head_learning_rate: float | None = None
-    """Left out, the head learns at the encoder's rate."""
-    batch_size: int | None = None
-    """Examples per step, drawn at random."""
-    batch_tokens: int | None = None
-    """Or tokens per step, from examples of similar length."""
-    epochs: int
-    frozen_layers: int | None = None
-    """0 freezes the embeddings alone."""
-    pooling: Literal["first", "mean"]
-    warm_up: float = 0.1
-    weight_decay: float = 0.01
-    seed: int
-
-    def lengthened_for(self, tokens: float) -> "Training":
-        """On a small file, the quick recipe's epochs would be a few steps, which learn nothing."""
-        wanted = math.ceil(FEWEST_STEPS * (self.batch_tokens or 0) / max(tokens, 1))
-        return self.model_copy(update={"epochs": max(self.epochs, min(wanted, MOST_EPOCHS))})
+_OVERRIDABLE = (
+    "learning_rate",
+    "head_learning_rate",
+    "batch_size",
+    "batch_tokens",
+    "epochs",
+    "frozen_layers",
+    "pooling",
+)
 
 
 class Settings(Frozen):
-    """What a user may set."""
-
-    recipe: Literal["quick", "paper"] = "quick"
-    source_language: str = "en"
-    """`own` trains on each language in turn."""
+    recipe: Literal["quick", "paper"] = DEFAULT
+    source_language: str | None = None
+    """`own` trains on each language in turn. Left out, it is English, but a user's one-language data trains itself."""
     select_on: Literal["source", "target"] = "source"
     adaptation: Literal["head", "encoder"] = "head"
     gold_pos: bool = False
-    precision: Literal["mixed", "float32"] = "mixed"
+    precision: Precision = "mixed"
     training_seed: NonNegativeInt = 0
     # These override the recipe.
     learning_rate: PositiveFloat | tuple[PositiveFloat, ...] | None = None
@@ -56,40 +43,69 @@ class Settings(Frozen):
     batch_tokens: PositiveInt | None = None
     epochs: PositiveInt | tuple[PositiveInt, ...] | None = None
     frozen_layers: NonNegativeInt | Literal["none"] | None = None
-    pooling: Literal["first", "mean"] | None = None
+    pooling: Pooling | None = None
 
-    def overrides(self, task: Task) -> dict[str, object]:
-        """The values that differ from the recipe's."""
-        recipe = _recipe(self.recipe, task)
-        given = {name: value for name, value in self.canonical().items() if name in Training.model_fields}
-        return {name: value for name, value in given.items() if value != recipe.get(name, "none")}
-
-    def grid(self, task: Task) -> tuple[Training, ...]:
-        values = {**_recipe(self.recipe, task), **self.overrides(task), "seed": self.training_seed}
+    def grid(self, task: str, kind: Kind) -> tuple[Hyperparameters, ...]:
+        given = {name: value for name, value in self.canonical().items() if name in _OVERRIDABLE}
+        values = {**_recipe(self.recipe, task, kind), **given, "seed": self.training_seed}
         if self.batch_size or self.batch_tokens:  # either replaces both of the recipe's
-            values |= {"batch_size": self.canonical().get("batch_size"), "batch_tokens": self.batch_tokens}
+            values |= {"batch_size": given.get("batch_size"), "batch_tokens": self.batch_tokens}
         axes = {
             name: value if isinstance(value, list) else [value] for name, value in values.items() if value != "none"
         }
-        return tuple(
-            Training.model_validate(dict(zip(axes, point, strict=True))) for point in itertools.product(*axes.values())
-        )
+        points = itertools.product(*axes.values())
+        return tuple(Hyperparameters.model_validate(dict(zip(axes, point, strict=True))) for point in points)
 
 
 class Options(Frozen):
-    """What a run's id holds."""
-
     source_task: str
     source_language: str
-    grid: tuple[Training, ...]
-    selection_language: str | None
-    """Whose dev split chooses among the grid's points, if there are several."""
+    labels: tuple[str, ...] | None = None
+    """The head's labels, where the source task is a user's own and so does not fix them."""
+    grid: tuple[Hyperparameters, ...]
+    selection_language: str | None = None
+    """The language whose dev split chooses among the grid's points, if there are several."""
     gold_pos: bool
-    precision: Literal["mixed", "float32"]
-    adaptation: Literal["head", "encoder"] | None
+    precision: Precision
+    adaptation: Literal["head", "encoder"] | None = None
 
 
-def _recipe(name: str, task: Task) -> dict[str, object]:
-    recipe = tomllib.loads(Path(__file__).with_name("recipes.toml").read_text(encoding="utf-8"))[name]
-    special = recipe.pop("for", {})
-    return {**recipe, **special.get(task.kind, {}), **special.get(task.id, {})}
+def lengthened(point: Hyperparameters, tokens: float) -> Hyperparameters:
+    """On a small file, the quick recipe's epochs would be a few steps, which learn nothing."""
+    wanted = math.ceil(FEWEST_STEPS * (point.batch_tokens or 0) / max(tokens, 1))
+    return point.model_copy(update={"epochs": max(point.epochs, min(wanted, MOST_EPOCHS))})
+
+
+def nearest(grid: Sequence[Hyperparameters], task: str, kind: Kind) -> tuple[str, dict[str, Any]]:
+    """The recipe that gives this grid with the fewest overrides, and those overrides."""
+    values = {}
+    for name in _OVERRIDABLE:
+        axis = list(dict.fromkeys(getattr(point, name) for point in grid))
+        values[name] = axis if len(axis) > 1 else axis[0]
+
+    def overrides(recipe: str) -> dict[str, Any] | None:
+        own = _recipe(recipe, task, kind)
+        changed = {name: value for name, value in values.items() if value != own.get(name)}
+        if changed.get("head_learning_rate", 0) is None:  # no setting can take a recipe's rate away
+            return None
+        if "frozen_layers" in changed and changed["frozen_layers"] is None:
+            changed["frozen_layers"] = "none"
+        return {name: value for name, value in changed.items() if value is not None}
+
+    possible = {recipe: found for recipe in _recipes() if (found := overrides(recipe)) is not None}
+    return min(possible.items(), key=lambda item: len(item[1]))
+
+
+def default_frozen_layers(task: str, kind: Kind) -> int:
+    return int(_recipe(DEFAULT, task, kind)["frozen_layers"])
+
+
+def _recipe(name: str, task: str, kind: Kind) -> dict[str, Any]:
+    general = {key: value for key, value in _recipes()[name].items() if key != "for"}
+    special = _recipes()[name].get("for", {})
+    return {**general, **special.get(kind, {}), **special.get(task, {})}
+
+
+@cache
+def _recipes() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("recipes.toml").read_text(encoding="utf-8"))

@@ -4,68 +4,75 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.models.hub import ModelRef
-from nshot.tasks import Example, Task, TaskData, all_tasks
-
-if TYPE_CHECKING:
-    from nshot.methods.transfer.heads import Head
-    from nshot.models.encoder import Encoder
+from nshot.example import WORD_KINDS, Example, Kind
+from nshot.methods.learner import Learnt, Predictor, Setup
+from nshot.methods.transfer.method import TRANSFER
+from nshot.methods.transfer.recipes import Options
+from nshot.models.hub import ModelRef, find_model
+from nshot.models.settings import Hyperparameters
+from nshot.models.shared import Shared
+from nshot.tasks import all_tasks
 
 MOST_WORDS = 200
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s.,;:!?()\"«»„“”。，、؟،]+(?:[.,:]\d+)*|\S")
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedTagger:
     weights: Path
-    task: Task
-    model: str
-    """Its id or folder."""
-    revision: str
+    task: str
+    kind: Kind
+    labels: tuple[str, ...]
+    model: ModelRef
     language: str
-    frozen_layers: int | None
+    point: Hyperparameters
 
-    def load(self, model: ModelRef) -> tuple["Encoder", "Head"]:
-        from nshot.methods.transfer import checkpoints, training  # listing the checkpoints must not import torch
-        from nshot.models import hardware, tensor_files
-        from nshot.models.encoder import Encoder
+    def predictor(self) -> Predictor:
+        from nshot.models import tensor_files  # listing the checkpoints must not import torch
 
-        if model.folder and model.revision != self.revision:
-            raise NshotError(f"{model.name} has changed since this checkpoint was trained. Run its experiment again.")
-        encoder = Encoder(ModelRef(model.name, self.revision, model.folder), "float32")
-        encoder.freeze(self.frozen_layers)
-        head = checkpoints.new_head(TaskData(self.task), encoder.width, gold_pos=False).to(hardware.device())
-        training.restore(encoder, head, tensor_files.load(self.weights))
-        encoder.finish_training()
-        return encoder, head.eval().requires_grad_(False)
+        changed = self.model.folder and find_model(str(self.model.folder)).revision != self.model.revision
+        if changed or not (weights := tensor_files.load(self.weights)):
+            raise NshotError(f"This checkpoint is damaged, or {self.model.name} has changed. Run its experiment again.")
+        options = Options(
+            source_task=self.task,
+            source_language=self.language,
+            grid=(self.point,),
+            gold_pos=False,
+            precision="float32",
+        )
+        setup = Setup(
+            method=TRANSFER,
+            model=self.model,
+            options=options,
+            kind=self.kind,
+            language=self.language,
+            support_language=self.language,
+            shared=Shared(),
+        )
+        arrays = {name: tensor.numpy() for name, tensor in weights.items()}
+        return TRANSFER.learner(setup).restore(Learnt(self.labels, arrays, {"point": self.point.canonical()}))
 
 
-def trained() -> list[Trained]:
-    """The newest first. A parser that needs gold tags is left out."""
+def trained_taggers() -> list[TrainedTagger]:
+    """The newest comes first. A parser that needs gold tags is left out."""
     found = []
     for weights in sorted(paths.checkpoints().glob(f"*/{paths.WEIGHTS}"), key=lambda path: -path.stat().st_mtime):
-        about = json.loads(weights.with_name("checkpoint.json").read_bytes())
-        task = all_tasks().get(about.get("task", ""))
-        if task and task.kind != "classification" and not about["gold_pos"]:
-            model, frozen = about.get("folder", about["model"]), about["training"].get("frozen_layers")
-            found.append(Trained(weights, task, model, about["revision"], about["language"], frozen))
+        about = json.loads(weights.with_name(paths.CHECKPOINT_DESCRIPTION).read_bytes())
+        if task := all_tasks().get(about.get("task", "")):
+            about |= {"kind": task.kind, "labels": task.labels}
+        if about.get("kind") in WORD_KINDS and not about["gold_pos"]:
+            model = ModelRef(about["model"], about["revision"], Path(about["folder"]) if "folder" in about else None)
+            labels, point = tuple(about["labels"]), Hyperparameters(**about["training"])
+            found.append(TrainedTagger(weights, about["task"], about["kind"], labels, model, about["language"], point))
     return found
 
 
-def words_of(sentence: str) -> tuple[str, ...]:
-    """Split at spaces and punctuation, and between Chinese or Japanese characters."""
-    words = tuple(_WORD.findall(sentence))
+def typed_sentence(text: str) -> Example:
+    """Its words are split at spaces and punctuation, and between Chinese or Japanese characters."""
+    words = tuple(_WORD.findall(text))
     if not 0 < len(words) <= MOST_WORDS:
         raise NshotError(f"Type a sentence of 1 to {MOST_WORDS} words.")
-    return words
-
-
-def annotate(encoder: "Encoder", head: "Head", words: tuple[str, ...], language: str) -> str:
-    """The tags, or the heads and relations, as a run stores them."""
-    blank = Example(words=words, tags=("O",) * len(words), heads=(0,) * len(words), relations=("",) * len(words))
-    [vectors] = encoder.encode(encoder.windows([blank]), language, "first")
-    return str(head.outcomes(vectors.to(next(head.parameters()).device), [blank])[0].prediction)
+    return Example(words=words)

@@ -6,7 +6,7 @@ import random
 import re
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,8 +15,8 @@ from nshot import progress
 from nshot.errors import NshotError, require
 from nshot.models.server.replies import Replies, Reply
 
-Request = dict[str, Any]
-"""A body without its model. It has `messages` for chat, and otherwise `prompt`."""
+RequestBody = dict[str, Any]
+"""What is sent to a server, without the model's name. It has `messages` for chat, and otherwise `prompt`."""
 
 ATTEMPTS = 6
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
@@ -52,34 +52,37 @@ class Endpoint:
         self.url, self.model, self.replies = checked_address(url), model, replies
         self._concurrency, self._timeout, self._spend = concurrency, timeout, spend
 
-    def unanswered(self, requests: Sequence[Request]) -> int:
-        return self.replies.get([self.key(request) for request in _distinct(requests).values()]).count(None)
+    def unanswered(self, requests: Sequence[RequestBody]) -> set[str]:
+        """The distinct requests that have no cached reply, as JSON."""
+        distinct = _distinct(requests)
+        cached = self.replies.get(list(map(self.key, distinct.values())))
+        return {name for name, reply in zip(distinct, cached, strict=True) if reply is None}
 
     def key(self, request: Any) -> list[Any]:
         return [self.url, self.model, request]
 
-    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+    def ask(self, requests: Sequence[RequestBody]) -> list[Reply]:
         """After a failure, the requests in flight still finish, so that their replies are kept."""
         distinct = _distinct(requests)
         cached = zip(distinct, self.replies.get(list(map(self.key, distinct.values()))), strict=True)
         replies = {name: Reply.model_validate_json(value) for name, value in cached if value}
         stop, pool = threading.Event(), ThreadPoolExecutor(self._concurrency)
-        with progress.bar("Asking the server", len(distinct) - len(replies), "requests") as bar:
-            try:
-                sent = {name: pool.submit(self._send, r, stop) for name, r in distinct.items() if name not in replies}
-                for future in sent.values():
-                    future.add_done_callback(lambda _: bar.update())
-                done, _ = wait(sent.values(), return_when=FIRST_EXCEPTION)
-            finally:
-                stop.set()
-                pool.shutdown(wait=False, cancel_futures=True)
-            pool.shutdown()
-        for future in done:
-            future.result()
-        replies |= {name: future.result() for name, future in sent.items()}
+        sent = {pool.submit(self._send, body, stop): name for name, body in distinct.items() if name not in replies}
+        finishes_in_flight = True
+        try:
+            with progress.steps("Asking the server", len(sent), "requests") as advance:
+                for future in as_completed(sent):
+                    replies[sent[future]] = future.result()
+                    advance(1)
+        except KeyboardInterrupt:
+            finishes_in_flight = False
+            raise
+        finally:
+            stop.set()
+            pool.shutdown(wait=finishes_in_flight, cancel_futures=True)
         return [replies[json.dumps(request)] for request in requests]
 
-    def _send(self, request: Request, stop: threading.Event) -> Reply:
+    def _send(self, request: RequestBody, stop: threading.Event) -> Reply:
         import openai
 
         path = "/chat/completions" if "messages" in request else "/completions"
@@ -133,5 +136,5 @@ class Endpoint:
         return client
 
 
-def _distinct(requests: Sequence[Request]) -> dict[str, Request]:
+def _distinct(requests: Sequence[RequestBody]) -> dict[str, RequestBody]:
     return {json.dumps(request): request for request in requests}

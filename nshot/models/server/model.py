@@ -3,19 +3,23 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, product
 from typing import Literal
 
-from nshot.errors import NshotError, Skipped
-from nshot.models.server.endpoint import Endpoint, Failing, Refused, Request
+from nshot.errors import NshotError, Skipped, require
+from nshot.models.server.endpoint import Endpoint, Failing, Refused, RequestBody
 from nshot.models.server.replies import Reply
 
 Mode = Literal["likelihood", "top-k", "generation"]
 MODES: tuple[Mode, ...] = ("likelihood", "top-k", "generation")
 """Best first."""
 TOP_K = 20
-_PROBE = "One, two, three, four,"
+_PROBE, _PROBE_TOKENS = "One, two, three, four,", 8
+"""The probe's answer is long enough to show whether the model thinks first."""
+_THINKING_OFF = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+"""Ollama takes the first. vLLM and llama.cpp pass the second to the chat template."""
+_THINKS = "The model thinks before it answers, and the server would not turn that off. Choose another model."
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,14 @@ class ServerModel:
     endpoint: Endpoint
     mode: Mode
     chat: bool
-    """It is asked through the chat API."""
+    """The model is asked through the chat API."""
+    thinking_off: bool = False
+    """The model would think before it answers, so each request tells it not to."""
 
     @classmethod
     def probed(cls, endpoint: Endpoint, modes: Sequence[Mode], chat_only: bool) -> "ServerModel":
         """The best of the modes that works. A server may ignore an option without saying so, so replies are checked."""
-        question = endpoint.key([modes, chat_only])
+        question = endpoint.key([modes, chat_only, _PROBE_TOKENS])
         if known := endpoint.replies.get([question])[0]:
             return cls(endpoint, *json.loads(known))
         refusal = ""
@@ -37,7 +43,7 @@ class ServerModel:
                 continue
             model = cls(endpoint, mode, chat)
             try:
-                [reply] = endpoint.ask([model.echo(_PROBE) if mode == "likelihood" else model.request([_PROBE], 1)])
+                model, reply = model._probe()
             except Refused as error:
                 refusal = f" {error}"
                 continue
@@ -46,16 +52,26 @@ class ServerModel:
                     f"{error} It was asked for {mode}: if it fails on that alone, set `scoring`."
                 ) from None
             if {"likelihood": reply.echoed, "top-k": len(reply.top) > 1, "generation": True}[mode]:
-                endpoint.replies.put(question, json.dumps([mode, chat]))
+                endpoint.replies.put(question, json.dumps([mode, chat, model.thinking_off]))
                 return model
         raise Refused(f"The server cannot score {endpoint.model!r} by {' or '.join(modes)}.{refusal}")
 
-    def echo(self, text: str) -> Request:
+    def _probe(self) -> tuple["ServerModel", Reply]:
+        """Gives the model with its thinking turned off if need be, and its reply."""
+        request = self.echo(_PROBE) if self.mode == "likelihood" else self.request([_PROBE], _PROBE_TOKENS)
+        [reply] = self.endpoint.ask([request])
+        if not _is_thinking(request, reply):
+            return self, reply
+        if self.chat and not self.thinking_off:
+            return replace(self, thinking_off=True)._probe()
+        raise Refused(_THINKS)
+
+    def echo(self, text: str) -> RequestBody:
         return {"prompt": text, "echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0}
 
-    def request(self, turns: Sequence[str], max_tokens: int, stop: Sequence[str] = ()) -> Request:
+    def request(self, turns: Sequence[str], max_tokens: int, stop: Sequence[str] = ()) -> RequestBody:
         """A plain prompt is one turn."""
-        request: Request = {"max_tokens": max_tokens, "temperature": 0}
+        request: RequestBody = {"max_tokens": max_tokens, "temperature": 0}
         if self.chat:
             roles = cycle(["user", "assistant"])
             request["messages"] = [{"role": role, "content": turn} for role, turn in zip(roles, turns, strict=False)]
@@ -63,25 +79,34 @@ class ServerModel:
             request["prompt"] = turns[0].rstrip(" ")
         if self.mode == "top-k":
             request |= {"logprobs": True, "top_logprobs": TOP_K} if self.chat else {"logprobs": TOP_K}
-        return request | ({"stop": list(dict.fromkeys(stop))} if stop and not self.chat else {})
+        if stop and not self.chat:
+            request["stop"] = list(dict.fromkeys(stop))
+        return request | _THINKING_OFF if self.thinking_off else request
 
-    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+    def ask(self, requests: Sequence[RequestBody]) -> list[Reply]:
         replies = self.endpoint.ask(requests)
+        require(not any(map(_is_thinking, requests, replies)), _THINKS)
         _check_uncut(requests, replies)
         return replies
 
 
-def likelihood(context: Reply, whole: Reply) -> float:
-    """Of the tokens that follow the context's. Where one spans the join, it counts as the continuation's."""
+def _is_thinking(request: RequestBody, reply: Reply) -> bool:
+    """Some servers hide the thoughts. The model then uses up several tokens and shows none."""
+    return reply.thinks or (reply.ran_out and not reply.text and request["max_tokens"] > 1)
+
+
+def continuation(context: Reply, whole: Reply) -> tuple[tuple[str, ...], float]:
+    """The tokens that follow the context's, and their log-probability. One that spans the join is among them."""
     start = context.prompt_tokens or 0
     if start - 1 in context.echoed and whole.echoed.get(start - 1, [None])[0] != context.echoed[start - 1][0]:
         start -= 1
     if start not in whole.echoed:
         raise NshotError("The server did not echo a label's log-probabilities. Set scoring to top-k or generation.")
-    return sum(value for position, (_, value) in whole.echoed.items() if position >= start)
+    tokens, values = zip(*(echoed for position, echoed in whole.echoed.items() if position >= start), strict=True)
+    return tokens, sum(values)
 
 
-def _check_uncut(requests: Sequence[Request], replies: Sequence[Reply]) -> None:
+def _check_uncut(requests: Sequence[RequestBody], replies: Sequence[Reply]) -> None:
     """Some servers cut a long prompt silently. It then has fewer tokens than words, or all have just a window's."""
     lengths = []
     for request, reply in zip(requests, replies, strict=True):

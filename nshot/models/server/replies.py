@@ -13,6 +13,7 @@ from pydantic import ConfigDict
 from nshot.errors import NshotError
 from nshot.spec import Frozen
 
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "thinking")
 ECHOED_TOKENS = 256
 """Of an echoed prompt only the end is kept, where the continuation is."""
 
@@ -26,6 +27,10 @@ class Reply(Frozen):
     """The likeliest first tokens."""
     echoed: dict[int, tuple[str, float]] = {}
     """By position in the prompt: a token and its log-probability."""
+    thinks: bool = False
+    """The model began to reason in place of answering."""
+    ran_out: bool = False
+    """The model used all the tokens that it was allowed."""
 
     @classmethod
     def of(cls, body: Any, echo: bool) -> "Reply":
@@ -45,7 +50,14 @@ class Reply(Frozen):
             top = [(entry["token"], entry["logprob"]) for entry in found["content"][0].get("top_logprobs") or []]
         else:
             top = list(((found.get("top_logprobs") or [None])[0] or {}).items())
-        return cls(text=text or "", prompt_tokens=length, top=dict(sorted(top, key=lambda entry: entry[1])))
+        message, text = choice.get("message", {}), text or ""
+        return cls(
+            text=text,
+            prompt_tokens=length,
+            top=dict(sorted(top, key=lambda entry: entry[1])),
+            thinks=any(map(message.get, _REASONING_FIELDS)) or text.lstrip().startswith("<think>"),
+            ran_out=choice.get("finish_reason") == "length",
+        )
 
 
 class Replies:

@@ -8,9 +8,10 @@ from typing import Any
 
 from nshot import languages
 from nshot.errors import NshotError
+from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.spec import digest
 from nshot.store.imports import harness_samples
-from nshot.store.imports.score import Score, Told, language_code, task_id
+from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code, task_id
 from nshot.tasks import all_tasks
 
 MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
@@ -20,47 +21,53 @@ _SHARE = re.compile(r"acc(_\w+)?|exact(_match)?|em|f1|rouge[12L](_max|_acc)?|pas
 _NOT_METRICS = ("alias", "name", "sample_len", "sample_count", " ")
 
 
-def scores(path: Path, file: dict[str, Any], told: Told, remarks: list[str]) -> list[Score]:
+def scores(path: Path, file: dict[str, Any], overrides: ImportOverrides, remarks: list[str]) -> list[ImportedScore]:
     groups = {*(file.get("groups") or ()), *(name for name, own in (file.get("group_subtasks") or {}).items() if own)}
     names = [name for name in file["results"] if name not in groups]
-    model, named = told.model or _model(file), {name: _parts(name) for name in names}
-    shots = {name: _shots(file, name, told) for name in names}
+    model, named = overrides.model or _model(file), {name: _parts(name) for name in names}
+    shots = {name: _shots(file, name, overrides) for name in names}
     unsaid = {
-        "the model (--model NAME)": [] if model else ["its runs"],
-        "the language (--language CODE)": [name for name in names if not (named[name][1] or told.language)],
-        "the shots (--shots TASK=N, for each)": [name for name in names if shots[name] is None],
+        "model": [] if model else ["its runs"],
+        "language": [name for name in names if not (named[name][1] or overrides.language)],
+        "shots": [name for name in names if shots[name] is None],
     }
-    if asks := [f"{what} of {', '.join(tasks)}" for what, tasks in unsaid.items() if tasks]:
-        raise NshotError(f"{path.name} does not say {'; nor '.join(asks)}. Add the flags.")
+    if missing := {option: tasks for option, tasks in unsaid.items() if tasks}:
+        what = "; nor ".join(f"the {option} of {', '.join(tasks)}" for option, tasks in missing.items())
+        hint = " Shots can be given for each task, as TASK=N." if "shots" in missing else ""
+        raise NshotError(f"{path.name} does not say {what}.{hint}", *missing)
 
     found = []
     for name in names:
         task, language, prompt = named[name]
-        task = task_id(told.task) if told.task else task
+        task = task_id(overrides.task) if overrides.task else task
         config, sizes = file.get("configs", {}).get(name, {}), file.get("n-samples", {}).get(name, {})
         limit, samples = file.get("config", {}).get("limit"), harness_samples.read(path, name, names)
         for metric, filter_name, value, stderr in _metrics(file["results"][name], name, remarks):
             examples = sizes.get("effective") or _count(metric, value, stderr)
             labels, outcomes = harness_samples.outcomes(samples, metric, filter_name, value, remarks)
-            variant = [
-                prompt,
-                "chat" * bool(file.get("chat_template")),
-                f"filter {filter_name}" * (filter_name != "none"),
-            ]
+            variant = [prompt] if prompt else []
+            if file.get("chat_template"):
+                variant.append("chat")
+            if filter_name != "none":
+                variant.append(f"filter {filter_name}")
+            if limit and not sizes:
+                variant.append(f"limit {limit}")
             found.append(
-                Score(
+                ImportedScore(
                     tool="lm-eval",
                     entry=digest([name, metric, filter_name, file["results"][name], _model(file), file.get("date")]),
                     model=str(model),
                     task=task,
-                    language=language or language_code(str(told.language), "--language"),
+                    language=language or language_code(str(overrides.language), "The language"),
                     metric="accuracy" if metric == "acc" else metric,
                     value=value,
                     stderr=stderr,
                     shots=shots[name],
-                    split=config.get("test_split") or config.get("validation_split") or told.split,
+                    split=config.get("test_split") or config.get("validation_split") or overrides.split,
                     dataset=None if task in all_tasks() else _without_folders(config.get("dataset_path")),
-                    variant=", ".join(filter(None, [*variant, f"limit {limit}" * bool(limit and not sizes)])),
+                    variant=", ".join(variant),
+                    method=IN_CONTEXT.name,
+                    setting=IN_CONTEXT.usual_setting(shots[name]),
                     scoring_mode={"generate_until": "generation", None: ""}.get(
                         config.get("output_type"), "likelihood"
                     ),
@@ -105,17 +112,18 @@ def _parts(name: str) -> tuple[str, str | None, str]:
     suffix = re.fullmatch(r"(.+?)_([a-z]{2}|[a-z]{3}_[A-Z][a-z]{3})(-[\d.-]+)?", name)
     if suffix and (code := languages.code_of(suffix[2].replace("jp", "ja") if len(suffix[2]) == 2 else suffix[2])):
         script = suffix[2].partition("_")[2]
-        return suffix[1], code, f"{script} script" * (script not in ("", languages.script_code(code)))
+        usual = script in ("", languages.script_code(code))
+        return suffix[1], code, "" if usual else f"{script} script"
     declared = all_tasks().get(name)
     return name, declared.languages[0] if declared and len(declared.languages) == 1 else None, ""
 
 
-def _shots(file: dict[str, Any], name: str, told: Told) -> int | None:
+def _shots(file: dict[str, Any], name: str, overrides: ImportOverrides) -> int | None:
     """One fork keeps a list of counts, in an order that the file has lost."""
     stated = [section.get("num_fewshot") for section in (file.get("configs", {}).get(name, {}), file.get("config", {}))]
     if isinstance(counts := stated[-1], list) and len(set(counts)) == 1:
         stated[-1] = counts[0]
-    sources = (file.get("n-shot", {}).get(name), *stated, told.shots.get(name), told.shots.get(""))
+    sources = (file.get("n-shot", {}).get(name), *stated, overrides.shots.get(name), overrides.shots.get(""))
     return next((count for count in sources if isinstance(count, int)), None)
 
 

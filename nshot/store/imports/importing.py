@@ -7,23 +7,23 @@ import pyarrow as pa
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require
+from nshot.formats.text import read_text
 from nshot.store import files
 from nshot.store.imports import harness, score_table
-from nshot.store.imports.score import Score, Told, language_code
+from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code
 from nshot.store.schema import RUN
-from nshot.tasks.readers import read_text
 
 
-def import_results(path: Path, told: Told) -> int:
+def import_results(path: Path, overrides: ImportOverrides) -> int:
     """Takes a file, or a folder of the harness's. Either all of it is stored or none. Gives the count of new scores."""
     remarks: list[str] = []
     sources = sorted(path.rglob("*.json")) if path.is_dir() else [path]
-    read = {source: _scores(source, told, remarks, strict=source == path) for source in sources}
+    read = {source: _scores(source, overrides, remarks, strict=source == path) for source in sources}
     require(any(read.values()), " ".join([f"{path} has no scores to import.", *remarks]))
     if unsplit := [source.name for source, scores in read.items() if any(not score.split for score in scores)]:
-        remarks.append(f"{unsplit[0]} does not say which split it scores. To state it, import it again with --split.")
+        remarks.append(f"{unsplit[0]} does not say which split it scores. To state it, import it again with a split.")
 
-    remarks += _overruled([score for scores in read.values() for score in scores], told)
+    remarks += _overruled([score for scores in read.values() for score in scores], overrides)
     stored = files.finished()
     rows = {row["run_id"]: row for source, scores in read.items() for row in (s.row(source.name) for s in scores)}
     new = [row for run_id, row in rows.items() if run_id not in stored]
@@ -31,29 +31,31 @@ def import_results(path: Path, told: Told) -> int:
         files.write(pa.Table.from_pylist(new, RUN), paths.local_results())
     replaced = _remove_outdated(rows)
     summary = f"Scores: {len(new)} imported, {len(rows) - len(new)} already stored"
-    for line in (*dict.fromkeys(remarks), summary + f", {replaced} replaced" * (replaced > 0) + "."):
+    if replaced:
+        summary += f", {replaced} replaced"
+    for line in (*dict.fromkeys(remarks), f"{summary}."):
         progress.say(line)
     return len(new)
 
 
-def _scores(path: Path, told: Told, remarks: list[str], strict: bool) -> list[Score]:
+def _scores(path: Path, overrides: ImportOverrides, remarks: list[str], strict: bool) -> list[ImportedScore]:
     if path.suffix.lower() != ".json":
-        return score_table.scores(path, told)
+        return score_table.scores(path, overrides)
     try:
         file = json.loads(read_text(path))
         if isinstance(file, dict) and isinstance(file.get("results"), dict):
-            return harness.scores(path, file, told, remarks)
+            return harness.scores(path, file, overrides, remarks)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise NshotError(f"{path.name} is damaged, or not a results file of lm-evaluation-harness.") from error
     require(not strict, f"{path.name} has no `results`, so it is not a results file of lm-evaluation-harness.")
     return []
 
 
-def _overruled(scores: list[Score], told: Told) -> list[str]:
-    language = told.language and language_code(told.language, "--language")
-    flags = {"language": language, "shots": told.shots.get(""), "split": told.split}
+def _overruled(scores: list[ImportedScore], overrides: ImportOverrides) -> list[str]:
+    language = overrides.language and language_code(overrides.language, "The language")
+    flags = {"language": language, "shots": overrides.shots.get(""), "split": overrides.split}
     return [
-        f"Where the file states the {name}, that was kept, and --{name} had no effect."
+        f"Where the file states the {name}, that was kept, and the {name} that you gave had no effect."
         for name, value in flags.items()
         if value is not None and any(getattr(score, name) != value for score in scores)
     ]
@@ -63,17 +65,10 @@ def _remove_outdated(rows: dict[str, dict]) -> int:
     """The same entries, as they were imported with other flags or values."""
     entries = {row["entry"] for row in rows.values()}
     specs, _ = files.read_folder(paths.local_results(), lambda path: files.read(path, ["run_id", "spec"]))
-    outdated = {
-        path: ids
-        for path, table in specs.items()
-        if (
-            ids := [
-                r["run_id"]
-                for r in table.to_pylist()
-                if r["run_id"] not in rows and json.loads(r["spec"]).get("entry") in entries
-            ]
-        )
-    }
-    for path, ids in outdated.items():
-        files.remove(pa.array(ids), {path: files.read(path)})
-    return sum(map(len, outdated.values()))
+    removed = 0
+    for path, table in specs.items():
+        others = [run for run in table.to_pylist() if run["run_id"] not in rows]
+        if outdated := [run["run_id"] for run in others if json.loads(run["spec"]).get("entry") in entries]:
+            files.remove(pa.array(outdated), {path: files.read(path)})
+            removed += len(outdated)
+    return removed

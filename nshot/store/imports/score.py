@@ -1,6 +1,7 @@
 """One imported score, and its row of a result file."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -9,17 +10,19 @@ import numpy as np
 
 from nshot import languages
 from nshot.errors import NshotError
+from nshot.formats.columns import plain
+from nshot.methods.method import Choice
 from nshot.metrics.outcomes import Outcome
 from nshot.metrics.scores import ERROR_TERMS
 from nshot.models.known import facts
 from nshot.spec import digest
+from nshot.store.results import FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER
 from nshot.tasks import all_tasks
-from nshot.tasks.own.columns import plain
 
 
 @dataclass(frozen=True, kw_only=True)
-class Told:
-    """What a user says of a file, where the file does not."""
+class ImportOverrides:
+    """What a user states about a file, for where the file does not say."""
 
     model: str | None = None
     task: str | None = None
@@ -27,12 +30,12 @@ class Told:
     method: str | None = None
     split: str | None = None
     shots: dict[str, int] = field(default_factory=dict)
-    """By the file's task names. The empty name is for all."""
+    """The shots of each of the file's tasks. The empty name stands for all of them."""
     scale: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Score:
+class ImportedScore:
     tool: str
     entry: str
     """A hash of its place and content in the file. Importing that again replaces it."""
@@ -43,8 +46,8 @@ class Score:
     value: float
     shots: int | None
     shot_unit: str = "total"
-    method: str = "in-context"
-    setting: str = "in-context"
+    method: str
+    setting: str
     split: str | None = None
     dataset: str | None = None
     variant: str = ""
@@ -69,7 +72,7 @@ class Score:
         return described | {
             **dict.fromkeys(["run_id", "result_id"], digest([spec, query_set])),
             "dataset": self.dataset or (declared.dataset if declared else self.task),
-            "source_language": "en" if self.setting.endswith("-transfer") else None,
+            "source_language": "en" if self.setting in (ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER) else None,
             "shot_unit": self.shot_unit if self.shots else None,
             "support_size": self.shots if self.shot_unit == "total" or not self.shots else None,
             "seed": 0,
@@ -85,6 +88,12 @@ class Score:
             "labels": self.labels,
             "outcomes": list(map(asdict, self.outcomes)),
         }
+
+
+def imported_choices(variant: str) -> tuple[Choice, ...]:
+    """An import's variant is input, in the form that docs/importing.md gives: parts with commas between them."""
+    parts = variant.split(", ") if variant else []
+    return tuple(Choice("prompt" if re.fullmatch(r"prompt \w+", part) else "variant", part, part) for part in parts)
 
 
 def task_id(text: str) -> str:

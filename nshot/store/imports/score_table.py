@@ -8,25 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from nshot.errors import NshotError, require, unknown
+from nshot.formats import delimited
+from nshot.formats.columns import plain
+from nshot.formats.limits import LOCAL
+from nshot.formats.reading import content_of
+from nshot.formats.text import decode
+from nshot.methods import METHODS
 from nshot.spec import digest
-from nshot.store.imports.score import Score, Told, language_code, task_id
-from nshot.tasks.own import delimited
-from nshot.tasks.own.columns import plain
-from nshot.tasks.own.limits import LOCAL
-from nshot.tasks.own.reading import content_of
-from nshot.tasks.readers import decode
+from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code, task_id
 
 REQUIRED = ("task", "language", "model", "method", "shots", "metric", "value")
 SYNONYMS = {"score": "value", "system": "model", "lang": "language"}
-SETTINGS = {
-    "in-context": "in-context",
-    "prototypes": "episodic",
-    "transfer": "few-shot-transfer",
-    "tf-idf": "in-language",
-}
+OTHER_SETTINGS = ("translate-train", "translate-test")
+"""Papers have these settings too, besides the methods' usual ones."""
 
 
-def scores(path: Path, told: Told) -> list[Score]:
+def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
     def names(row: Sequence[str]) -> list[str]:
         return [SYNONYMS.get(plain(cell), plain(cell)) for cell in row]
 
@@ -48,19 +45,19 @@ def scores(path: Path, told: Told) -> list[Score]:
             rows[table.where(number)] = {name: cell.strip() for name, cell in zip(header, row, strict=False)}
     require(rows, f"{path.name} has no rows under its header.")
 
-    require(told.scale in (None, 1, 100), "--scale is 1 or 100.")
+    require(overrides.scale in (None, 1, 100), "The scale is 1 or 100.")
     highest: dict[str, float] = defaultdict(float)
     for where, cells in rows.items():
         value = 100 if "%" in cells.get("value", "") else _number(cells, "value", where) or 0
         metric = cells.get("metric", "").casefold()
         highest[metric] = max(highest[metric], value)
     for metric, value in highest.items():
-        ask = f"{path.name}: no value of {metric} is above 1. Say what a perfect score is: --scale 1, or 100."
-        require(told.scale or value > 1, ask)
-    found: dict[str, Score] = {}
+        ask = f"{path.name}: no value of {metric} is above 1. Say whether a perfect score is 1 or 100."
+        require(overrides.scale or value > 1, ask, "scale")
+    found: dict[str, ImportedScore] = {}
     for where, cells in rows.items():
-        shares = told.scale == 1 and highest[cells.get("metric", "").casefold()] <= 1
-        score = _score(cells, where, told, 100 if shares else 1)
+        shares = overrides.scale == 1 and highest[cells.get("metric", "").casefold()] <= 1
+        score = _score(cells, where, overrides, 100 if shares else 1)
         same = found.setdefault(repr(replace(score, entry="", value=0)), score).value == score.value
         require(same, f"{where}: an earlier row gives another score for the same thing. Tell them apart by a variant.")
     return list(found.values())
@@ -82,18 +79,21 @@ def _count(row: dict[str, str], name: str, where: str) -> int | None:
     return int(re.split("[.,]", cell)[0]) if cell else None
 
 
-def _score(row: dict[str, str], where: str, told: Told, factor: int) -> Score:
+def _score(row: dict[str, str], where: str, overrides: ImportOverrides, factor: int) -> ImportedScore:
     def said(name: str) -> str:
-        if not (value := row.get(name) or getattr(told, name, None)):
-            raise NshotError(f"{where} does not say the {name}. Fill it in{f', or add --{name}' * (name != 'metric')}.")
+        if not (value := row.get(name) or getattr(overrides, name, None)):
+            require(name != "metric", f"{where} does not say the metric. Fill it in.")
+            raise NshotError(f"{where} does not say the {name}. Fill it in, or state it for the whole file.", name)
         return " ".join(value.split())
 
-    if (method := said("method").casefold()) not in SETTINGS:
-        raise unknown("method", method, SETTINGS, f" in {where}")
-    shots = told.shots.get("") if (count := _count(row, "shots", where)) is None else count
-    setting = row.get("setting") or ("zero-shot-transfer" if method == "transfer" and not shots else SETTINGS[method])
-    require(shots is not None or row.get("setting"), f"{where} does not say the shots. Fill them in, or add --shots.")
-    if setting not in (known := {*SETTINGS.values(), "zero-shot-transfer", "translate-train", "translate-test"}):
+    if (method := said("method").casefold()) not in METHODS:
+        raise unknown("method", method, METHODS, f" in {where}")
+    shots = overrides.shots.get("") if (count := _count(row, "shots", where)) is None else count
+    setting = row.get("setting") or METHODS[method].usual_setting(shots)
+    unsaid = f"{where} does not say the shots. Fill them in, or state them for the whole file."
+    require(shots is not None or row.get("setting"), unsaid, "shots")
+    usual = {other.usual_setting(count) for other in METHODS.values() for count in (0, 1)}
+    if setting not in (known := usual.union(OTHER_SETTINGS)):
         raise unknown("setting", setting, known, f" in {where}")
     numbers: dict[str, Any] = {
         n: (x := _number(row, n, where)) and x * factor for n in ("value", "stderr", "low", "high")
@@ -108,12 +108,12 @@ def _score(row: dict[str, str], where: str, told: Told, factor: int) -> Score:
         "task": task_id(said("task")),
         "language": language_code(said("language"), where),
         "metric": "accuracy" if metric == "acc" else metric,
-        "split": row.get("split", "").casefold() or told.split,
+        "split": row.get("split", "").casefold() or overrides.split,
         "dataset": row.get("dataset") or None,
         "variant": row.get("variant", ""),
     }
     fields: dict[str, Any] = {"method": method, "setting": setting, "shots": shots, "shot_unit": unit, **described}
-    return Score(
+    return ImportedScore(
         tool="a table",
         entry=digest([where.rpartition(", row")[0], row]),
         calibration=calibration,

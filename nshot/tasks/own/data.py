@@ -7,14 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from nshot.errors import NshotError
+from nshot.example import Example, bare, content_id, identified
+from nshot.formats.reading import Reading, listed, with_one_spelling
 from nshot.metrics.spans import spans
 from nshot.tasks.data import TaskData
 from nshot.tasks.declaration import Task, all_tasks
-from nshot.tasks.example import Example, content_id, identified
-from nshot.tasks.own.reading import Reading, listed, with_one_spelling
-from nshot.tasks.support import shuffled
+from nshot.tasks.support import shuffled, without_queries
 
 FOLDS = 5
+CROSS_VALIDATION = "cross-validation"
+"""The query split of data that has no test split."""
 UNSTATED = "und"
 """ISO 639's code for a language that is not stated."""
 METRICS = {
@@ -41,7 +43,7 @@ class OwnData(TaskData):
 
     @cached_property
     def folds(self) -> Sequence[TaskData]:
-        if self.task.query_split != "cross-validation":
+        if self.task.query_split != CROSS_VALIDATION:
             return ()
         task = self.task.model_copy(update={"query_split": "test"})
         splits: list[dict[tuple[str, str], list[Example]]] = [defaultdict(list) for _ in range(FOLDS)]
@@ -54,8 +56,12 @@ class OwnData(TaskData):
 
 
 def clustered(examples: Sequence[Example]) -> list[Example]:
-    """Texts that differ only in case or spaces are one cluster, so they stay on one side of any split."""
-    return [replace(e, cluster=content_id((e.text + "".join(e.words)).casefold())) for e in examples]
+    """Near copies of a text are one cluster, named after one of them, so they stay on one side of any split."""
+    texts = [example.text + "".join(example.words) for example in examples]
+    names: dict[str, str] = {}
+    for text in sorted({text.casefold() for text in texts}):
+        names.setdefault(bare(text), content_id(text))
+    return [replace(e, cluster=names[bare(text.casefold())]) for e, text in zip(examples, texts, strict=True)]
 
 
 def fold_numbers(examples: Sequence[Example]) -> list[int]:
@@ -70,30 +76,34 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
     first = next(iter(readings.values()))
     for reading in readings.values():
         check_labelled(reading)
-        if (reading.kind, _has_pairs(reading)) != (first.kind, _has_pairs(first)):
+        if (reading.kind, reading.has_pairs) != (first.kind, first.has_pairs):
             raise NshotError(
                 f"{first.name} and {reading.name} hold different kinds of data. Give both the same columns."
             )
     sets, merged = with_one_spelling([reading.labelled for reading in readings.values()])
     splits = dict(zip(readings, map(clustered, sets), strict=True))
+    query_split = _name_the_queries(splits)
     remarks = [line for reading in readings.values() for line in reading.account()]
     remarks += [f"Across the files: {line[0].lower()}{line[1:]}" for line in merged]
     languages = tuple(dict.fromkeys(language for language, _ in splits))
-    query_split = next((split for _, split in splits if split not in ("train", "dev")), "cross-validation")
     for language in languages:
         support = splits.get((language, "train"), [])
-        queries = splits.setdefault((language, query_split), support)
-        remarks += _overlap(support, queries)
+        if query_split == CROSS_VALIDATION:
+            splits[language, query_split] = support
+        remarks += _overlap(support, splits[language, query_split])
 
     labels = _labels(first.kind, [example for examples in sets for example in examples])
     if first.kind == "classification" and len(labels) < 2:
         raise NshotError(f"{first.name} has the label {labels[0]!r} only. Label some examples of another class.")
+    split_names = {language: split for language, split in readings if split not in ("train", "dev", query_split)}
     title, files = declared.get("title", name), " and ".join(dict.fromkeys(r.name for r in readings.values()))
     fields = {
         **{"title": title, "short_title": title, "dataset": files, "url": "", "credit": "", "licence": ""},
         **{"metrics": METRICS[first.kind], "trained_on": STAND_INS.get(first.kind), "private": True},
         **declared,
         "id": f"{name}-own" if name in all_tasks() else name,
+        "query_split_names": split_names,
+        "queries_in_train": languages,
         "prompt": _prompt(first, labels) | declared.get("prompt", {}),
     }
     task = Task(**fields, kind=first.kind, languages=languages, labels=labels, query_split=query_split, source=None)
@@ -103,28 +113,41 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
 def check_labelled(reading: Reading) -> None:
     if not reading.labelled:
         names = listed(map(repr, reading.layout.names if reading.layout else ()))
-        raise NshotError(
-            f"{reading.name} has no labels. Label some rows, or choose the label column (--label-column) from: {names}."
-        )
+        cause = f"{reading.name} has no labels. Label some rows, or choose the label column from: {names}."
+        raise NshotError(cause, "label_column")
 
 
-def _has_pairs(reading: Reading) -> bool:
-    return reading.layout is not None and "pair" in reading.layout.roles
+def _name_the_queries(splits: dict[tuple[str, str], list[Example]]) -> str:
+    """Gives every language's queries one split name, though some may have a test split and others a validation one."""
+    held_out = {language: split for language, split in splits if split not in ("train", "dev")}
+    if not held_out:
+        return CROSS_VALIDATION
+    for language, _ in splits:
+        if language not in held_out:
+            raise NshotError(
+                f"The language {language!r} has no labelled test or validation split, and the others have. Declare it "
+                "as a task of its own, which is then cross-validated."
+            )
+    name = next(iter(held_out.values()))
+    for language, split in held_out.items():
+        splits[language, name] = splits.pop((language, split))
+    return name
 
 
 def _overlap(support: list[Example], queries: list[Example]) -> list[str]:
+    """Remarks on the texts that are repeated, and on the classes that cannot be learnt."""
+    remarks = []
     if support is queries:
-        repeats = len(support) - len({(e.cluster, e.pair) for e in support})
         if len({example.cluster for example in support}) < 2:
             raise NshotError("There is one labelled text only, so none is left to score on. Label more.")
-        return [f"Rows that repeat another's text, and stay in its fold: {repeats:,}."] * (repeats > 0)
-    asked, known = {query.cluster for query in queries}, {example.label for example in support}
-    shared = sum(example.cluster in asked for example in support)
-    unseen = sorted({query.label for query in queries} - known) if support else []
-    return [
-        *[f"Rows whose text is in the test data too, and which no method may learn from: {shared:,}."] * (shared > 0),
-        *[f"Classes with test examples only, which count as errors: {listed(map(repr, unseen))}."] * bool(unseen),
-    ]
+        if repeats := len(support) - len({example.wording for example in support}):
+            remarks.append(f"Rows that repeat another's text, and stay in its fold: {repeats:,}.")
+    elif support:
+        if shared := len(support) - len(without_queries(identified(support), identified(queries))):
+            remarks.append(f"Rows whose text is in the test data too, and which no method may learn from: {shared:,}.")
+        if unseen := sorted({query.label for query in queries} - {example.label for example in support}):
+            remarks.append(f"Classes with test examples only, which count as errors: {listed(map(repr, unseen))}.")
+    return remarks
 
 
 def _labels(kind: str, examples: Sequence[Example]) -> tuple[str, ...]:
@@ -142,7 +165,7 @@ def _prompt(reading: Reading, labels: Sequence[str]) -> dict[str, Any]:
         return {"directive": "Translate each text.", "template": "{text} =>", "separator": "\n", "max_tokens": 12}
     return {
         "directive": f"Give each text one of these labels: {', '.join(labels)}.",
-        "template": "Text: {text}\nSecond text: {pair}\nLabel:" if _has_pairs(reading) else "Text: {text}\nLabel:",
+        "template": "Text: {text}\nSecond text: {pair}\nLabel:" if reading.has_pairs else "Text: {text}\nLabel:",
         "label_words": {label: label for label in labels},
     }
 

@@ -8,14 +8,14 @@ from pydantic import Field
 
 from nshot import languages
 from nshot.errors import NshotError
+from nshot.formats import limits
+from nshot.formats.columns import Columns
+from nshot.formats.reading import SUFFIXES, Reading, content_of, from_table, read, read_file
+from nshot.formats.table import from_records
+from nshot.formats.text import read_toml
 from nshot.spec import Frozen, parse
-from nshot.tasks.own import limits
-from nshot.tasks.own.columns import Columns
 from nshot.tasks.own.data import UNSTATED, OwnData, own_data
-from nshot.tasks.own.reading import SUFFIXES, Reading, content_of, from_table, read, read_file
-from nshot.tasks.own.table import from_records
 from nshot.tasks.prompts import Prompt
-from nshot.tasks.readers import read_toml
 from nshot.tasks.sources import hub_splits
 
 SAMPLE = Path(__file__).with_name("sample.csv")
@@ -34,7 +34,7 @@ class Declaration(Frozen):
     columns: Columns = Columns()
     prompt: dict[str, Any] = {}
     public: bool = False
-    """The Hub dataset is, so its runs may be published."""
+    """The Hub dataset is open to everyone, so the runs on it may be published."""
 
 
 def path_of(name: str | Path) -> Path:

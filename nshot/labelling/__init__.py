@@ -1,0 +1,1 @@
+"""A user's own classifier: it is fitted on their labelled texts, and labels the rest."""

@@ -1,0 +1,36 @@
+"""The learner for a user's texts, outside any experiment."""
+
+from collections.abc import Sequence
+
+from nshot.example import Example
+from nshot.formats.reading import Reading
+from nshot.methods import default_methods
+from nshot.methods.learner import Learner, Setup, Upcoming
+from nshot.methods.method import Cell, Method
+from nshot.models.hub import ModelRef
+from nshot.models.shared import Shared
+from nshot.tasks.own.data import UNSTATED, own_data
+
+
+def labelling_methods() -> list[Method]:
+    """The methods that label a user's texts. The first is the default."""
+    return default_methods("classification")
+
+
+def learner_for(
+    method: Method, model: ModelRef, support: Reading, inputs: Sequence[Example], shared: Shared
+) -> Learner:
+    """The method with its default settings, as `nshot run` would design it for the same data."""
+    data = own_data({(UNSTATED, "train"): support}, "predictions")
+    design = method.design(Cell(model, data, method.settings_type(), UNSTATED, len(support.labelled), UNSTATED))
+    setup = Setup(
+        method=method,
+        model=model,
+        options=design.options,
+        kind="classification",
+        language=UNSTATED,
+        support_language=UNSTATED,
+        shared=shared,
+        upcoming=Upcoming([example.unanswered() for example in support.labelled], inputs),
+    )
+    return method.learner(setup)

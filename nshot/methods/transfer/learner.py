@@ -1,0 +1,96 @@
+"""Fits a predictor from a trained checkpoint: as it is, or after adapting it to the support set."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import torch
+
+from nshot import paths
+from nshot.example import Example
+from nshot.methods.learner import Learner, Learnt, Unlabelled, best
+from nshot.methods.transfer import adaptation
+from nshot.methods.transfer.checkpoint import Checkpoint
+from nshot.methods.transfer.fine_tuned import FineTuned, new_head
+from nshot.methods.transfer.heads import Classifier, Head
+from nshot.methods.transfer.recipes import Options
+from nshot.models import hardware, tensor_files, training
+from nshot.models.encoder import Encoder
+from nshot.models.settings import Hyperparameters
+from nshot.models.vector_cache import VectorCache
+
+ENCODER_ADAPTATION = {
+    "learning_rate": 3e-5,
+    "head_learning_rate": None,
+    "batch_size": 16,
+    "batch_tokens": None,
+    "epochs": 10,
+}
+
+
+class TransferLearner(Learner[Options]):
+    def fit(self, support: Sequence[Example], labels: Sequence[str], unlabelled: Unlabelled, seed: int) -> FineTuned:
+        setup, checkpoint = self.setup, self._checkpoint
+        if setup.options.adaptation == "encoder":
+            encoder, head = checkpoint.trainable_copy()
+            head = _choosing_among(labels, head)
+            point = checkpoint.point.model_copy(update={**ENCODER_ADAPTATION, "seed": seed})
+            training.train(encoder, head, support, setup.support_language, point)
+            return self._with_own_encoder(encoder, head, checkpoint.point)
+
+        head = setup.shared.once((checkpoint.folder, "head"), lambda: checkpoint.loaded()[1])
+        head = _choosing_among(labels, head)
+        input_vectors, support_vectors = self._caches
+        if setup.options.adaptation == "head":
+            dtype = hardware.product_dtype(setup.options.precision)
+            head = adaptation.refit(head, support_vectors.rows(support), support, seed, dtype)
+        return FineTuned(setup, checkpoint.point, input_vectors, head, self._stored_weights)
+
+    def restore(self, learnt: Learnt) -> FineTuned:
+        setup, point = self.setup, Hyperparameters(**learnt.details["point"])
+        encoder = Encoder(setup.model, setup.options.precision)
+        encoder.freeze(point.frozen_layers)
+        head = new_head(setup.kind, learnt.labels, encoder.width, setup.options.gold_pos)
+        training.restore(encoder, head, {name: torch.from_numpy(array) for name, array in learnt.arrays.items()})
+        return self._with_own_encoder(encoder, head, point)
+
+    def trainings(self) -> list[Checkpoint]:
+        return [Checkpoint(self.setup, point) for point in self.setup.options.grid]
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        checkpoints = self.trainings()
+        return checkpoints[best(checkpoints)]
+
+    @cached_property
+    def _caches(self) -> tuple[VectorCache, VectorCache]:
+        """The vectors of the inputs and of the support sets. The upcoming texts are encoded here, in large batches."""
+        inputs, support = self._cache(self.setup.language), self._cache(self.setup.support_language)
+        inputs.rows(self.setup.upcoming.inputs)
+        if self.setup.options.adaptation:
+            support.rows(self.setup.upcoming.support)
+        return inputs, support
+
+    def _cache(self, language: str) -> VectorCache:
+        checkpoint = self._checkpoint
+        return self.setup.shared.once(
+            (checkpoint.folder, language),
+            lambda: VectorCache(lambda: checkpoint.loaded()[0], language, checkpoint.point.pooling),
+        )
+
+    def _stored_weights(self) -> Mapping[str, torch.Tensor]:
+        while not (weights := tensor_files.load(self._checkpoint.folder / paths.WEIGHTS)):
+            self._checkpoint.trainable_copy()  # trains again, since the file was deleted or damaged
+        return weights
+
+    def _with_own_encoder(self, encoder: Encoder, head: Head, point: Hyperparameters) -> FineTuned:
+        weights = training.trainable(encoder, head)
+        encoder.finish_training()
+        vectors = VectorCache(lambda: encoder, self.setup.language, point.pooling)
+        return FineTuned(self.setup, point, vectors, head, lambda: weights)
+
+
+def _choosing_among(labels: Sequence[str], head: Head) -> Head:
+    """A run may score only some of the classes that the head was trained on."""
+    if isinstance(head, Classifier) and head.labels != tuple(labels):
+        return head.narrowed(labels)
+    return head
