@@ -5,7 +5,6 @@ import streamlit as st
 from nshot.dashboard import filters, frame, links, navigation
 
 st.set_page_config(page_icon="🌐", layout="wide")  # a Material icon here would be fetched from Google
-st.session_state["entered_through_app"] = True
 
 page, shows_results = navigation.current_page()
 st.set_page_config(page_title=f"{page.title} · nshot")
@@ -15,4 +14,4 @@ with frame.around(page.title if page.url_path else "nshot", charts=shows_results
         filters.sidebar()
     else:
         filters.keep()
-    page.run()
+    navigation.run(page)

@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 import nshot
 from nshot import paths
 from nshot.models.hub import find_model
+from nshot.store.catalogue import open_catalogue
+from nshot.store.selection import select
 from nshot.tasks import all_tasks
 from tests import tiny, toy
 
@@ -20,6 +22,11 @@ def unavailable(reason):
     if os.environ.get("NSHOT_REQUIRE_ALL_TESTS"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def stored(**filters):
+    """The typed results that pass the filters."""
+    return select(open_catalogue().results, filters)
 
 
 @pytest.fixture(autouse=True)

@@ -17,13 +17,18 @@ class Server(ThreadingHTTPServer):
         self.tokenizer, self.network = AutoTokenizer.from_pretrained(model), AutoModelForCausalLM.from_pretrained(model)
         self.kind, self.url = kind, f"http://127.0.0.1:{self.server_port}/v1"
         self.faults, self.seen, self.keys = [], [], set()
-        self.says = self.window = None
+        self.says = self.window = self.thinks = None
+        self.shows_thoughts = True
         self.busy = self.most_busy = 0
         self.lock, self.counting = threading.Lock(), threading.Lock()
 
     @torch.no_grad()
     def answer(self, body):
         chat = "messages" in body
+        if self.thinks == "always" or (self.thinks and not (chat and body.get("reasoning_effort") == "none")):
+            thoughts = {"reasoning": "Okay, so"} if self.shows_thoughts else {}  # as Ollama answers
+            choice = {"message": {"role": "assistant", "content": "", **thoughts}} if chat else {"text": ""}
+            return {"choices": [choice | {"finish_reason": "length"}]}
         ids = self.tokenizer(body["messages"][-1]["content"] if chat else body["prompt"])["input_ids"]
         ids = ids[-(self.window or len(ids)) :]
         rows = self.network(torch.tensor([ids])).logits[0].log_softmax(-1)

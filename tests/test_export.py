@@ -4,19 +4,20 @@ import json
 
 import pandas as pd
 
-from nshot import export
+from nshot.export import writers
+from nshot.export.sheet import Sheet
 
 TABLE = pd.DataFrame({"name": ["=1+1", "a|b_c & 5%\n[x](y)", None], "value": [-1.5, 2.0, None]})
 
 
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers():
-    assert list(csv.reader(io.StringIO(export.to_csv(TABLE))))[1::2] == [["'=1+1", "-1.5"], ["", ""]]
+    assert list(csv.reader(io.StringIO(writers.to_csv(Sheet.of(TABLE)))))[1::2] == [["'=1+1", "-1.5"], ["", ""]]
 
 
 def test_json_is_a_list_of_objects_with_nulls():
-    assert json.loads(export.to_json(TABLE))[::2] == [{"name": "=1+1", "value": -1.5}, {"name": None, "value": None}]
+    assert json.loads(writers.to_json(TABLE))[::2] == [{"name": "=1+1", "value": -1.5}, {"name": None, "value": None}]
 
 
 def test_markdown_and_latex_escape_their_own_syntax():
-    assert export.to_markdown(TABLE).splitlines()[3] == r"| a\|b\_c \& 5% \[x\](y) | 2.0 |"
-    assert r"a\textbar{}b\_c \& 5\% {[}x](y) & 2.0 \\" in export.to_latex(TABLE)
+    assert writers.to_markdown(Sheet.of(TABLE)).splitlines()[3] == r"| a\|b\_c \& 5% \[x\](y) | 2.0 |"
+    assert r"a\textbar{}b\_c \& 5\% {[}x](y) & 2.0 \\" in writers.to_latex(Sheet.of(TABLE))

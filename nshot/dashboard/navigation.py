@@ -12,6 +12,7 @@ EXPLORE = {
 }
 """The title and icon of each page that shows results, by its file's name in pages/. The first is the front page."""
 EXPERIMENT = {"playground": ("Playground", "chat"), "your-data": ("Your data", "upload_file")}
+OPENED_BY_APP = "opened_by_app"
 
 
 def current_page() -> tuple[StreamlitPage, bool]:
@@ -28,12 +29,17 @@ def current_page() -> tuple[StreamlitPage, bool]:
     return page, page in explore
 
 
+def run(page: StreamlitPage) -> None:
+    st.session_state[OPENED_BY_APP] = True
+    page.run()
+
+
 def enter() -> None:
     """Every page starts with this.
 
     Until a server has seen `st.navigation`, it answers a link to a file in pages/ without running app.py. This shows it
     the navigation, and starts again.
     """
-    if not st.session_state.get("entered_through_app"):
+    if not st.session_state.pop(OPENED_BY_APP, False):
         current_page()
         st.rerun()

@@ -40,7 +40,6 @@ def record(sweep: Sweep, run: Run, predictions: Sequence[Predictions], seconds: 
     coverage = sum((own.coverage for own in predictions), Coverage())
     setting = design.setting or sweep.method.usual_setting(spec.shots)
     fully_supervised = setting in FULLY_SUPERVISED and first.source is not None and not spec.shots
-    environment = {"nshot": version("nshot"), "python": platform.python_version(), **predictions[0].environment}
     row = {
         "run_id": run.id,
         "result_id": spec.result_id,
@@ -72,7 +71,7 @@ def record(sweep: Sweep, run: Run, predictions: Sequence[Predictions], seconds: 
         "note": " ".join(_notes(sweep, run, predictions, outcomes, coverage)),
         "spec": json.dumps(spec.canonical(), ensure_ascii=False),
         "settings": json.dumps(_settings(sweep), ensure_ascii=False),
-        "environment": json.dumps(environment),
+        "environment": json.dumps(_environment(task.metrics, predictions[0])),
         "created": datetime.now(UTC),
         "seconds": round(seconds, 2),
         "scores": _scores(task.metrics, run, outcomes, clusters, content_free, _floors(task.metrics, run, predictions)),
@@ -161,6 +160,15 @@ def _notes(
     if unparsed := sum(outcome.prediction == UNPARSED for outcome in outcomes):
         notes.append(f"Answers that named no label, and count as wrong: {unparsed:,} with seed {spec.seed}.")
     return notes
+
+
+def _environment(metrics: Sequence[str], predictions: Predictions) -> dict[str, str]:
+    environment = {"nshot": version("nshot"), "python": platform.python_version(), **predictions.environment}
+    if isinstance(predictions, Texts):
+        from nshot.metrics.translation import signature  # sacrebleu is slow to import
+
+        environment |= {name: signature(name, predictions.language) for name in metrics if name != "accuracy"}
+    return environment
 
 
 def _settings(sweep: Sweep) -> dict[str, Any]:

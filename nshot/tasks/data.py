@@ -118,7 +118,11 @@ class TaskData:
         if key not in self._sources:
             scored = (source_language, *source.task.queries_in_train)
             queries = [query for code in scored for query in source.split(code, source.task.query_split)]
-            examples = without_queries(source.split(source_language, split), [*queries, *self.queries(language)])
+            # A benchmark's train split keeps a pair that shares only its premise with a query, as in published work.
+            is_benchmark = source.task.source is not None
+            examples = without_queries(
+                source.split(source_language, split), [*queries, *self.queries(language)], by_cluster=not is_benchmark
+            )
             found = SourceData(source.task, source_language, source.labels, examples)
             alike = (known for other, known in self._sources.items() if other[:2] == key[:2])
             self._sources[key] = next((known for known in alike if known.examples == examples), found)

@@ -55,12 +55,12 @@ def sample_support(
     return shuffled((example for label in classes for example in by_class[label][:shots]), f"order {seed}")
 
 
-def without_queries(examples: Iterable[Example], queries: Iterable[Example]) -> list[Example]:
-    """Leaves out whatever shares an id, a cluster, its wording or a translation with a query."""
+def without_queries(examples: Iterable[Example], queries: Iterable[Example], by_cluster: bool = True) -> list[Example]:
+    """Leaves out whatever shares an id, its wording or a translation with a query and, if asked, its cluster."""
 
     def marks(example: Example) -> list[object]:
-        translations = [("answer", bare(answer)) for answer in example.answers]
-        return [example.id, example.cluster, example.wording, *translations]
+        found = [example.id, example.wording, *(("answer", bare(answer)) for answer in example.answers)]
+        return [*found, example.cluster] if by_cluster else found
 
     taken = {mark for query in queries for mark in marks(query)}
     return [example for example in examples if taken.isdisjoint(marks(example))]

@@ -91,7 +91,7 @@ def test_a_german_excel_file_goes_from_upload_to_predictions_and_is_never_stored
 
     settled(page).get_by_role("button", name="Compare methods").click()
     expect(page.get_by_text("reaches an accuracy of 100.0")).to_be_visible()
-    expect(page.locator(".legend").first).to_contain_text("tf-idf")
+    expect(page.locator(".legend").first).to_contain_text("TF-IDF")
     settled(page).get_by_role("button", name="Predict").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download .csv").click()

@@ -9,8 +9,8 @@ from streamlit.testing.v1 import AppTest
 import nshot
 from nshot import paths
 from nshot.dashboard.findings import findings
-from nshot.report.series import annotated
 from tests import toy
+from tests.conftest import stored
 
 EXPLORE = ["overview", "shots", "baselines", "examples", "analysis"]
 with_scores = sorted(set(nshot.scores(origin=["published", "shipped"])["task"]))
@@ -58,7 +58,7 @@ def test_an_unknown_value_in_a_link_is_left_out_and_stays_text():
 
 
 def test_each_finding_links_to_a_view_with_results():
-    found = findings(annotated(nshot.scores()))
+    found = findings(stored())
     assert len(found) == 4
     for finding in found:
         link = {
@@ -118,8 +118,8 @@ def test_browsing_imports_no_torch():
 import sys
 from streamlit.testing.v1 import AppTest
 app = AppTest.from_file({str(paths.HOME / "app.py")!r}, default_timeout=120).run()
-for page in {[f"explore/{page}" for page in EXPLORE] + ["experiment/playground", "experiment/your_data"]}:
-    assert not app.switch_page(f"app_pages/{{page}}.py").run().exception
+for page in {[*EXPLORE, "playground", "your-data"]}:
+    assert not app.switch_page(f"pages/{{page}}.py").run().exception
 print(sorted({{"torch", "transformers", "plotly"}} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "['plotly']"

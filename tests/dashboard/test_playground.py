@@ -3,13 +3,16 @@ import threading
 import pytest
 
 import nshot
+from nshot import paths
 from nshot.dashboard.playground import host, turns
 from nshot.drafts import live
 from nshot.drafts.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels
 from nshot.errors import NshotError
+from nshot.methods import get_method
 from nshot.methods.transfer import trained
 from nshot.models import memory
 from nshot.models.hub import find_model
+from nshot.models.shared import Shared
 
 
 def draft(demonstrations="a => b", text="q", labels="", **more):
@@ -51,11 +54,12 @@ def test_a_link_that_unpacks_to_megabytes_is_refused():
 
 
 def test_a_new_query_reuses_the_prefix_and_gets_the_same_answers(tiny_gpt):
-    model, fresh = nshot.load_language_model(tiny_gpt), nshot.load_language_model(tiny_gpt)
+    shared, found, fresh = Shared(), find_model(tiny_gpt), nshot.load_language_model(tiny_gpt)
+    model = shared.language_model(found)
     shown = "\n".join(f"a long input {n} => {'bc'[n % 2]}" for n in range(6))
-    live.by_shots(draft(shown, "first", "b, c"), model)
+    live.by_shots(draft(shown, "first", "b, c"), found, shared)
     cold, second = model.engine.computed, draft(shown, "other", "b, c")
-    answers = live.by_shots(second, model)
+    answers = live.by_shots(second, found, shared)
     assert model.engine.computed - cold < cold - 100
     for count, answer in answers.items():
         b, c = fresh.loglikelihoods([(second.rendered(count), f" {label}") for label in "bc"])
@@ -63,22 +67,28 @@ def test_a_new_query_reuses_the_prefix_and_gets_the_same_answers(tiny_gpt):
 
 
 def test_calibration_makes_a_query_with_no_content_more_even(tiny_gpt):
-    model = nshot.load_language_model(tiny_gpt)
+    model = find_model(tiny_gpt)
     plain, calibrated = (
-        live.by_shots(draft(text="N/A", labels="b, c", calibrate=on), model)[1] for on in (False, True)
+        live.by_shots(draft(text="N/A", labels="b, c", calibrate=on), model, Shared())[1] for on in (False, True)
     )
     assert max(calibrated.probabilities.values()) < max(plain.probabilities.values())
 
 
 def test_prototypes_answer_from_the_same_demonstrations(tiny_bert):
-    assert live.by_prototypes(draft("xxxx => b\nyyyy => c", "yyyy", "b, c"), host.encoder(tiny_bert)).text == "c"
+    asked = draft("xxxx => b\nyyyy => c", "yyyy", "b, c")
+    assert live.by_method(asked, get_method("prototypes"), find_model(tiny_bert), host.in_memory()).text == "c"
 
 
-def test_a_trained_checkpoint_tags_a_typed_sentence(transfer, tiny_bert):
+def test_a_trained_checkpoint_tags_a_typed_sentence(transfer):
     transfer(task="conll", languages="en")
-    [checkpoint] = trained.trained()
-    encoder, head = checkpoint.load(find_model(tiny_bert))
-    assert trained.annotate(encoder, head, trained.words_of("a P12 b3 L4"), "en") == "O B-PER O B-LOC"
+    files = {"data": paths.data() / "conll/de/train.txt", "test_data": paths.data() / "conll/de/test.txt"}
+    transfer(task=None, languages=None, **files)
+    taggers = trained.trained_taggers()
+    assert [tagger.task for tagger in taggers] == ["train", "conll"]
+    for tagger in taggers:
+        assert tagger.predictor().predict([trained.typed_sentence("a P12 b3 L4")]).tags == [
+            ("O", "B-PER", "O", "B-LOC")
+        ]
 
 
 def test_a_visitor_gets_only_the_listed_models(tiny_gpt, monkeypatch):
@@ -89,7 +99,7 @@ def test_a_visitor_gets_only_the_listed_models(tiny_gpt, monkeypatch):
 
 def test_a_containers_limit_decides_the_default_and_refuses_what_would_not_fit(tmp_path, tiny_gpt, monkeypatch):
     monkeypatch.setattr(memory, "CGROUP", tmp_path)
-    monkeypatch.setattr(host, "_held", {})
+    monkeypatch.setattr(host, "shelf", host.HostShelf())
     (tmp_path / "memory.max").write_text("max\n")
     assert host.default.__wrapped__() == "HuggingFaceTB/SmolLM2-135M-Instruct"
     (tmp_path / "memory.max").write_text("1000000\n")
@@ -100,12 +110,12 @@ def test_a_containers_limit_decides_the_default_and_refuses_what_would_not_fit(t
 
 
 def test_where_two_models_would_not_fit_one_is_freed(tiny_gpt, tiny_bert, monkeypatch):
-    monkeypatch.setattr(host, "_held", {})
+    monkeypatch.setattr(host, "shelf", host.HostShelf())
     monkeypatch.setenv("NSHOT_MODELS", tiny_gpt)
     host.language_model(tiny_gpt, "visitor")
-    monkeypatch.setattr(memory, "has_room_for", lambda model: not host._held)
-    host.encoder(tiny_bert)
-    assert list(host._held) == ["encoder"]
+    monkeypatch.setattr(memory, "has_room_for", lambda model: not host.shelf.held)
+    host.shelf.get("encoder", find_model(tiny_bert), "", object)
+    assert list(host.shelf.held) == ["encoder"]
 
 
 def test_visitors_wait_in_order_and_a_full_line_refuses(monkeypatch):

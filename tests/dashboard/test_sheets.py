@@ -2,15 +2,17 @@ import csv
 import io
 import shutil
 import subprocess
+from dataclasses import replace
 
 import nshot
 from nshot.dashboard import leaders
 from nshot.dashboard.examples import sentences
-from nshot.dashboard.tables import comparison, paper_table, sheet
+from nshot.dashboard.tables import comparison, paper_table
+from nshot.export import writers
+from nshot.export.html import to_html
 from nshot.export.sheet import Cell, Column, Line, Sheet
 from nshot.report import series
-from nshot.store.catalogue import open_catalogue
-from tests.conftest import unavailable
+from tests.conftest import stored, unavailable
 
 HOSTILE = r"=1+1 <img src=x> [a](b) | \input{x} 5% & $_#^~"
 ODD = Sheet(
@@ -19,20 +21,18 @@ ODD = Sheet(
 
 
 def test_text_stays_text_in_every_form():
-    assert "<img" not in sheet.to_html(ODD)
-    assert r"\<img src=x\> \[a\](b) \|" in sheet.to_markdown(ODD)
-    assert r"\input" not in sheet.to_latex(ODD)
-    assert list(csv.reader(io.StringIO(sheet.to_csv(ODD))))[1][1:3] == [f"'{HOSTILE}", "-1.5"]
+    assert "<img" not in to_html(ODD)
+    assert r"\<img src=x\> \[a\](b) \|" in writers.to_markdown(ODD)
+    assert r"\input" not in writers.to_latex(ODD)
+    assert list(csv.reader(io.StringIO(writers.to_csv(ODD))))[1][1:3] == [f"'{HOSTILE}", "-1.5"]
 
 
 def test_the_latex_of_every_tasks_table_compiles(tmp_path):
     if not shutil.which("pdflatex"):
         unavailable("needs pdflatex, with booktabs")
-    scores = series.annotated(nshot.scores(origin=["published", "shipped"]))
-    blocks = [comparison.blocks_of(rows) for _, rows in series.headline(scores).groupby(["task", "metric"])]
-    body = "\n".join(
-        map(sheet.to_latex, [ODD, *(paper_table.sheet_of(own, open_catalogue().sources) for own in blocks)])
-    )
+    tables = series.grouped(series.headline(stored()), lambda result: (result.task, result.metric))
+    blocks = map(comparison.blocks_of, tables.values())
+    body = "\n".join(map(writers.to_latex, [ODD, *(paper_table.sheet_of(own) for own in blocks)]))
     assert all(mark in body for mark in (r"\textbf{", r"\underline{", r"$\spadesuit$"))
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}", "utf-8"
@@ -49,10 +49,14 @@ def test_the_latex_of_every_tasks_table_compiles(tmp_path):
 def test_the_leader_is_the_best_within_each_budget_and_its_lead_is_tested(prompt):
     prompt(shots=[0, 1], seeds=[0, 1, 2])
     nshot.run(method="tf-idf", task="mldoc", languages="en", shots=[1, 4])
-    rows, _ = leaders.contenders(series.annotated(nshot.scores(origin="local")).assign(variant=""))
-    without, within = (leaders.lead(list(rows.itertuples()), budget) for budget in (0, 16))
-    assert (without.first.method, without.second) == ("in-context", None)
-    assert (within.first.method, within.first.support_size, within.second.support_size) == ("tf-idf", 16, 4)
+    rows, _ = leaders.contenders([replace(r, system=replace(r.system, choices=())) for r in stored(origin="local")])
+    without, within = (leaders.lead(rows, budget) for budget in (0, 16))
+    assert (without.first.system.method, without.second) == ("in-context", None)
+    assert (
+        within.first.system.method,
+        within.first.supervision.support_size,
+        within.second.supervision.support_size,
+    ) == ("tf-idf", 16, 4)
     assert within.p < 0.05
     assert leaders.to_reach(rows, 100)["Labels needed"].tolist()[1] == "Not reached with 4"
 

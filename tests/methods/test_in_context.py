@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import nshot
+from nshot.drafts import live
+from nshot.drafts.draft import Draft, read_demonstrations
 from nshot.errors import NshotError
 from nshot.example import Example
-from nshot.methods.in_context.prompting import Prompter
+from nshot.methods.in_context.prompting import LocalPrompter, without_longer_labels
+from nshot.models.hub import find_model
 from nshot.models.language_model import LanguageModel
+from nshot.models.shared import Shared
 from nshot.tasks import TaskData, get_task
 from nshot.tasks.prompts import Prompt, declared_prompt
 from tests import tiny, toy
@@ -51,9 +55,9 @@ def test_a_support_set_that_does_not_fit_is_skipped_naming_the_most_that_do(prom
 
 
 def test_a_long_query_loses_whole_demonstrations_and_keeps_the_directive(tiny_gpt):
-    prompter = Prompter(nshot.load_language_model(tiny_gpt), Prompt(directive="Do it", separator="\n"), ["a", "b"])
+    prompter = LocalPrompter(nshot.load_language_model(tiny_gpt), Prompt(directive="Do it", separator="\n"), ["a", "b"])
     support = [Example(text=str(n) * 34, label="a") for n in range(5)]
-    short, long = prompter.fit(support, [Example(text="x"), Example(text="x" * 150)])
+    short, long = prompter.prompts(support, [Example(text="x"), Example(text="x" * 150)])
     assert (short.demonstrations, long.demonstrations) == (5, 2)
     assert long.text == f"Do it\n{'0' * 34} => a\n{'1' * 34} => a\n{'x' * 150} =>"
 
@@ -107,7 +111,7 @@ def translate(nothing_shipped, tiny_gpt, monkeypatch):
             prompts.extend(prompt.text for prompt in fitted)
             return [known[prompt.text.rpartition("\n")[2].removesuffix(" =>")] for prompt in fitted]
 
-        monkeypatch.setattr(Prompter, "complete", complete)
+        monkeypatch.setattr(LocalPrompter, "complete", complete)
         settings = {"languages": language, "direction": direction, "shots": 2, "seeds": 0, "limit": 20}
         return nshot.run(method="in-context", task="word-translation", model=tiny_gpt, **settings), prompts
 
@@ -203,3 +207,21 @@ def test_settings_may_come_from_numpy(prompt):
 def test_a_delimiter_is_refused_with_chat(prompt):
     with pytest.raises(NshotError, match="Leave `delimiter` out"):
         prompt(chat=True, delimiter=":")
+
+
+def test_a_label_loses_the_likelihood_of_the_labels_that_extend_it():
+    chances = np.log([0.6, 0.5, 0.3, 0.2])
+    found = without_longer_labels(chances, [(1,), (1, 2), (1, 2, 3), (4, 2)])
+    assert np.exp(found) == pytest.approx([0.1, 0.2, 0.3, 0.2])
+
+
+def test_a_label_that_extends_another_can_win(nothing_shipped, gpt2):
+    rows = [f"The {thing} arrived broken,delivery damage" for thing in ("box", "vase", "lamp", "screen", "cup")]
+    rows += [f"When will my {thing} ship,delivery" for thing in ("book", "chair", "phone", "coat", "pen")]
+    file = toy.write("parcels.csv", "\n".join(["text,label", *rows]))
+    nshot.run(data=file, method="in-context", model=gpt2, shots=4, seeds=0)
+    assert set(nshot.sql("FROM outcomes WHERE correct = 1")["prediction"]) == {"delivery", "delivery damage"}
+
+    shown = read_demonstrations("\n".join(row.replace(",", " => ") for row in rows[::-1]))
+    draft = Draft(labels=("delivery", "delivery damage"), demonstrations=shown, text="The plate arrived broken")
+    assert live.by_shots(draft, find_model(gpt2), Shared())[10].text == "delivery damage"

@@ -7,7 +7,8 @@ import torch
 from nshot.example import Example
 from nshot.methods.transfer.parser import Parser
 from nshot.methods.transfer.spanning_tree import best_tree
-from nshot.metrics.scores import value_of
+from nshot.metrics.scores import METRICS
+from nshot.metrics.scoring import scored
 
 RELATIONS = ["root", "nsubj", "obj"]
 
@@ -55,6 +56,6 @@ def test_the_parser_learns_trees_whatever_their_batch(gold_pos):
         parser.loss(torch.cat(rows), examples).backward()
         optimiser.step()
     with torch.no_grad():
-        assert value_of("las", parser.outcomes(torch.cat(rows), examples)) == 100
-        alone = [parser.predict(vectors, [example])[0] for vectors, example in zip(rows, examples, strict=True)]
-        assert alone == parser.predict(torch.cat(rows), examples)
+        assert METRICS["las"].value(scored(examples, parser.predict(torch.cat(rows), examples), ["las"])) == 100
+        alone = [parser.predict(vectors, [example]).trees[0] for vectors, example in zip(rows, examples, strict=True)]
+        assert alone == parser.predict(torch.cat(rows), examples).trees

@@ -6,10 +6,11 @@ from scipy.special import log_softmax
 from sklearn.neighbors import NearestCentroid
 
 import nshot
+from nshot import paths
 from nshot.errors import NshotError
 from nshot.example import Example
 from nshot.methods.prototypes import episodic_training
-from nshot.methods.prototypes.nearest_mean import log_probabilities
+from nshot.methods.prototypes.nearest_mean import class_means, log_probabilities
 from nshot.models.encoder import Encoder
 from nshot.tasks import TaskData, get_task
 from nshot.tasks.episodes import episodes, unseen_classes
@@ -38,7 +39,8 @@ def encoded(monkeypatch):
 def test_probabilities_are_a_softmax_over_squared_distances_to_the_class_means():
     support, queries = np.random.default_rng(0).normal(size=(2, 11, 5))
     labels = list("abcabcabaab")
-    ours = log_probabilities(torch.tensor(support), [Example(label=c) for c in labels], torch.tensor(queries), "abcd")
+    means = class_means(torch.tensor(support), [Example(label=c) for c in labels], "abcd")
+    ours = log_probabilities(means, torch.tensor(queries))
     centroids = NearestCentroid().fit(support, labels).centroids_
     assert ours[:, :3].numpy() == pytest.approx(log_softmax(-cdist(queries, centroids, "sqeuclidean"), axis=1))
     assert ours[:, 3].exp().sum() == 0
@@ -104,14 +106,14 @@ def test_episodes_give_their_mean_and_its_usual_interval(prototypes, monkeypatch
 
 
 def test_episodic_training_lowers_its_loss_and_never_sees_the_scored_classes(prototypes, monkeypatch):
-    losses, trained_on, loss = [], set(), episodic_training._Objective.loss
+    losses, trained_on, loss = [], set(), episodic_training.EpisodeLoss.loss
 
     def watched(objective, vectors, examples):
         trained_on.update(example.label for example in examples)
         losses.append(loss(objective, vectors, examples))
         return losses[-1]
 
-    monkeypatch.setattr(episodic_training._Objective, "loss", watched)
+    monkeypatch.setattr(episodic_training.EpisodeLoss, "loss", watched)
     prototypes(trained_layers=2, training_episodes=150)
     prototypes(trained_layers=2, training_episodes=150, shots=1)
     scored = set(nshot.sql("FROM outcomes")["gold"])
@@ -123,3 +125,23 @@ def test_episodic_training_lowers_its_loss_and_never_sees_the_scored_classes(pro
 def test_zero_shots_are_skipped_with_a_reason(prototypes):
     with pytest.raises(NshotError, match="Use 1 shot or more"):
         prototypes(shots=0)
+
+
+def test_centring_works_in_cross_validation(nothing_shipped, tiny_bert):
+    toy.tickets("mine/de.csv")
+    toy.write("mine/fr.csv", toy.tickets().read_text("cp1252").replace("Nr. ", "no "))
+    task = toy.write("mine/shop.toml", 'languages = ["de", "fr"]\nfiles.train = "{language}.csv"\n')
+    scores = nshot.run(task=task, method="prototypes", model=tiny_bert, languages="de", support_language="fr", shots=4)
+    assert scores["value"].min() > 80
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-900] + bytes(900), lambda whole: whole[:-9]])
+def test_damaged_vectors_are_found_and_computed_again(prototypes, damage, tmp_path, monkeypatch, capsys):
+    prototypes()
+    before = nshot.sql("FROM outcomes").to_json()
+    for file in paths.checkpoints().glob("vectors/*/*"):
+        file.write_bytes(damage(file.read_bytes()))
+    monkeypatch.setenv("NSHOT_RESULTS", str(tmp_path / "again"))
+    prototypes()
+    assert nshot.sql("FROM outcomes").to_json() == before
+    assert "is damaged, so it is computed again" in capsys.readouterr().err

@@ -7,12 +7,11 @@ from safetensors.torch import load_file
 import nshot
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.methods.transfer import method, training
+from nshot.methods.transfer import learner
 from nshot.methods.transfer.recipes import Settings
-from nshot.models import hardware
+from nshot.models import hardware, training
 from nshot.models.encoder import Encoder
-from nshot.tasks import get_task
-from tests import tiny
+from tests import tiny, toy
 
 
 def values(scores, **filters):
@@ -32,8 +31,8 @@ def test_every_kind_of_task_is_learned(transfer, task):
 
 @pytest.mark.parametrize("adaptation", ["head", "encoder"])
 def test_target_examples_mend_what_english_taught_wrongly(transfer, adaptation, monkeypatch):
-    monkeypatch.setitem(method.ENCODER_ADAPTATION, "learning_rate", 5e-3)
-    monkeypatch.setattr(method, "ENCODER_ADAPTATION_EPOCHS", 30)
+    monkeypatch.setitem(learner.ENCODER_ADAPTATION, "learning_rate", 5e-3)
+    monkeypatch.setitem(learner.ENCODER_ADAPTATION, "epochs", 30)
     scores = transfer(languages="de", shots=[0, 16], adaptation=adaptation)
     assert values(scores, shots=0) == [50]
     assert values(scores, shots=16)[0] > 90
@@ -108,7 +107,7 @@ def test_a_grid_is_selected_on_source_dev_and_target_selection_is_marked(transfe
 
 
 def test_the_papers_recipe_has_its_twelve_points():
-    grid = Settings(recipe="paper").grid(get_task("xnli"))
+    grid = Settings(recipe="paper").grid("xnli", "classification")
     expected = {(rate, batch, epochs) for rate in (2e-5, 3e-5, 5e-5) for batch in (16, 32) for epochs in (3, 4)}
     assert {(point.learning_rate, point.batch_size, point.epochs) for point in grid} == expected
     assert {(point.frozen_layers, point.head_learning_rate, point.pooling) for point in grid} == {(None, None, "first")}
@@ -164,3 +163,31 @@ def test_float16_which_older_gpus_use_learns_too(transfer, monkeypatch):
     monkeypatch.setattr(hardware, "product_dtype", lambda _: torch.float16)
     monkeypatch.setattr(hardware, "has_onednn", lambda: False)
     assert min(values(transfer(task="toy-parsing", languages="en", shots=[0, 2]))) > 95
+
+
+def test_a_checkpoint_keeps_its_labels_whatever_the_test_file_has(transfer):
+    def file(name, labels):
+        rows = [f"{label[-1]} {label[-1]} {name}{n},{label}" for label in labels for n in range(16)]
+        return toy.write(f"{name}.csv", "\n".join(["text,label", *rows]))
+
+    train = file("train", ["m", "p"])
+    for name, stranger in {"early": "a", "late": "z"}.items():
+        transfer(task=None, languages=None, data=train, test_data=file(name, [stranger, "m", "p"]), epochs=30)
+    assert set(nshot.sql("FROM outcomes WHERE gold IN ('m', 'p')")["correct"]) == {1}
+
+
+def test_a_treebank_may_name_its_root_relation_as_it_likes(transfer):
+    text = (paths.data() / "toy" / "en-train.conllu").read_text()
+    for name in ("ROOT", "pred"):
+        files = {"data": toy.write(f"{name}.conllu", text.replace("root", name))}
+        files["test_data"] = toy.write("test.conllu", text.replace("root", name).replace("\tv", "\tvv"))
+        assert min(values(transfer(task=None, languages=None, **files))) > 90
+
+
+def test_damaged_weights_are_found_and_trained_again(transfer, tmp_path, monkeypatch):
+    before = values(transfer())
+    [weights] = checkpoints()
+    weights.write_bytes(weights.read_bytes()[:-9000] + bytes(9000))
+    monkeypatch.setenv("NSHOT_RESULTS", str(tmp_path / "again"))
+    assert values(transfer()) == before
+    assert not weights.read_bytes().endswith(bytes(900))

@@ -3,13 +3,13 @@ import pytest
 from scipy import stats
 
 from nshot.metrics.intervals import pool
-from nshot.metrics.scores import Clusters
+from nshot.metrics.scores import ACCURACY, Clusters
 
 
 def interval(correct, clusters=None):
     """`correct` is [seeds, queries]."""
     units = clusters or Clusters([str(n) for n in range(correct.shape[1])])
-    scores = [units.score("accuracy", np.stack([row, np.ones(len(row))], axis=1)) for row in correct]
+    scores = [units.score(ACCURACY, np.stack([row, np.ones(len(row))], axis=1)) for row in correct]
     values, errors = np.array([s.value for s in scores]), np.stack([s.errors for s in scores])
     pooled = pool(np.zeros(len(scores), int), values, errors, np.full(len(scores), units.count))
     return pooled.low[0], pooled.high[0]

@@ -9,7 +9,7 @@ from scipy import stats
 from seqeval.metrics import f1_score
 
 from nshot.metrics import outcomes, translation
-from nshot.metrics.scores import Clusters, counts_of, value_of
+from nshot.metrics.scores import ACCURACY, METRICS, Clusters
 from nshot.metrics.spans import spans, tags_of
 
 TAGS = ["O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
@@ -20,12 +20,12 @@ def test_span_f1_agrees_with_seqeval(seed):
     generator = random.Random(seed)
     gold = [generator.choices(TAGS, k=generator.randint(1, 12)) for _ in range(30)]
     predicted = [[tag if generator.random() < 0.7 else generator.choice(TAGS) for tag in tags] for tags in gold]
-    ours = value_of("f1", [outcomes.entities(a, b) for a, b in zip(gold, predicted, strict=True)])
+    ours = METRICS["f1"].value([outcomes.entities(a, b) for a, b in zip(gold, predicted, strict=True)])
     assert ours == pytest.approx(100 * f1_score(gold, predicted))
 
 
 def test_an_inside_tag_that_continues_nothing_starts_an_entity():
-    assert value_of("f1", [outcomes.entities(["B-X", "I-X"], ["I-X", "I-X"])]) == 100
+    assert METRICS["f1"].value([outcomes.entities(["B-X", "I-X"], ["I-X", "I-X"])]) == 100
 
 
 @pytest.mark.parametrize(
@@ -37,14 +37,14 @@ def test_iob1_and_bioes_become_iob2(tags, iob2):
 
 
 def test_a_score_of_nothing_is_missing_not_zero():
-    assert np.isnan(value_of("f1", [outcomes.entities(["O"], ["O"])]))
+    assert np.isnan(METRICS["f1"].value([outcomes.entities(["O"], ["O"])]))
 
 
 def test_punctuation_and_symbols_are_left_out_of_attachment_scores():
     gold = [(2, "nsubj"), (0, "root"), (2, "obj"), (2, "punct")]
     predicted = [(2, "nsubj"), (0, "root"), (2, "obj"), (3, "punct")]
     for last, expected in (("PUNCT", 100), ("SYM", 100), ("NOUN", 75)):
-        assert value_of("uas", [outcomes.tree(gold, predicted, ["PRON", "VERB", "NOUN", last])]) == expected
+        assert METRICS["uas"].value([outcomes.tree(gold, predicted, ["PRON", "VERB", "NOUN", last])]) == expected
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -67,7 +67,7 @@ def test_attachment_scores_agree_with_a_scorer_over_sets_of_arcs(seed):
 
     ours = [outcomes.tree(*sentence) for sentence in sentences]
     for metric, fields in (("uas", 1), ("las", 2)):
-        assert value_of(metric, ours) == pytest.approx(
+        assert METRICS[metric].value(ours) == pytest.approx(
             100 * len(arcs(0, fields) & arcs(1, fields)) / len(arcs(0, fields))
         )
 
@@ -77,13 +77,13 @@ def test_chrf_and_bleu_agree_with_sacrebleu():
     references = [" ".join(generator.choices(["the", "cat", "sat", "on", "mat,"], k=9)) for _ in range(20)]
     guesses = [" ".join(word for word in text.split() if generator.random() < 0.8) for text in references]
     ours = [translation.outcome("x", [r], g, "en", ["chrf", "bleu"]) for r, g in zip(references, guesses, strict=True)]
-    assert value_of("chrf", ours) == pytest.approx(sacrebleu.corpus_chrf(guesses, [references]).score)
-    assert value_of("bleu", ours) == pytest.approx(sacrebleu.corpus_bleu(guesses, [references]).score)
+    assert METRICS["chrf"].value(ours) == pytest.approx(sacrebleu.corpus_chrf(guesses, [references]).score)
+    assert METRICS["bleu"].value(ours) == pytest.approx(sacrebleu.corpus_bleu(guesses, [references]).score)
 
 
 def test_chinese_bleu_splits_characters():
-    assert value_of(
-        "bleu", [translation.outcome("x", ["今天天气很好"], "今天天气很好", "zh", ["bleu"])]
+    assert METRICS["bleu"].value(
+        [translation.outcome("x", ["今天天气很好"], "今天天气很好", "zh", ["bleu"])]
     ) == pytest.approx(100)
     assert "tok:zh" in translation.signature("bleu", "zh")
 
@@ -97,8 +97,8 @@ def test_a_translation_that_repeats_the_dataset_is_not_stored():
 
 def test_the_error_of_an_accuracy_is_its_standard_error():
     correct = np.random.default_rng(0).random(300) < 0.7
-    counts = counts_of("accuracy", [outcomes.Outcome(correct=int(c), total=1) for c in correct])
-    score = Clusters([str(n) for n in range(300)]).score("accuracy", counts)
+    counts = ACCURACY.counts(outcomes.fields_of([outcomes.Outcome(correct=int(c), total=1) for c in correct]))
+    score = Clusters([str(n) for n in range(300)]).score(ACCURACY, counts)
     assert np.linalg.norm(score.errors) == pytest.approx(100 * stats.sem(correct))
 
 
@@ -107,7 +107,7 @@ def test_copies_in_one_cluster_add_no_certainty():
     counts = np.stack([correct, np.ones(100)], axis=1)
     names = [str(n) for n in range(100)]
     once, thrice = (
-        Clusters(names).score("accuracy", counts),
-        Clusters(names * 3).score("accuracy", np.tile(counts, (3, 1))),
+        Clusters(names).score(ACCURACY, counts),
+        Clusters(names * 3).score(ACCURACY, np.tile(counts, (3, 1))),
     )
     np.testing.assert_allclose(once.errors, thrice.errors)

@@ -4,14 +4,14 @@ from scipy import stats
 
 import nshot
 from nshot.metrics.paired import Sampled, holm, p_value
-from nshot.metrics.scores import Clusters
+from nshot.metrics.scores import ACCURACY, Clusters
 
 CLUSTERS = Clusters([str(n) for n in range(100)])
 
 
 def sampled(correct, total=1):
     """`correct` is [seeds, queries]."""
-    return Sampled.of("accuracy", [np.stack([row, np.full(100, total)], axis=1) for row in correct], CLUSTERS)
+    return Sampled.of(ACCURACY, [np.stack([row, np.full(100, total)], axis=1) for row in correct], CLUSTERS)
 
 
 def test_eight_errors_fixed_and_none_made_is_mcnemars_exact_p():

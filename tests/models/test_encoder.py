@@ -54,7 +54,7 @@ def test_a_text_past_the_window_is_marked_as_cut(encoder):
 
 
 def test_unknown_tokens_are_counted(encoder):
-    assert encoder.coverage(encoder.windows([Example(text="ሰላም ዓለም ነው a")])).unknown_share == 0.75
+    assert encoder.token_counts(encoder.windows([Example(text="ሰላም ዓለም ነው a")])[0]) == (4, 3, 0)
 
 
 def test_the_fast_dropout_drops_its_share_and_keeps_the_mean():

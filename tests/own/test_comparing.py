@@ -8,14 +8,22 @@ from sklearn.metrics import f1_score
 import nshot
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.methods.tf_idf import NGrams
+from nshot.formats.columns import Columns
+from nshot.formats.reading import read_file
+from nshot.labelling.learners import learner_for
+from nshot.methods import get_method
 from nshot.metrics import outcomes
-from nshot.metrics.scores import Clusters, counts_of
+from nshot.metrics.scores import METRICS, Clusters
+from nshot.models.shared import Shared
 from nshot.report import advice
+from nshot.report import labels as captions
+from nshot.report.series import curves_of
 from nshot.runner.experiment import grid_of
-from nshot.runner.plan import plan
+from nshot.runner.plan import plan_of
 from nshot.store import files
+from nshot.tasks.own.sources import SAMPLE
 from tests import toy
+from tests.conftest import stored
 
 
 def test_a_file_alone_compares_prototypes_with_tf_idf_up_to_all_its_labels(tickets, tiny_bert):
@@ -25,15 +33,15 @@ def test_a_file_alone_compares_prototypes_with_tf_idf_up_to_all_its_labels(ticke
     assert (set(scores["task"]), set(scores["examples"])) == ({"tickets"}, {30})
     assert scores.groupby("shots")["seeds"].max().to_dict() == {1: 2, 2: 2, 4: 2, 8: 1}
     assert scores.query("method == 'tf-idf' and shots == 8")["value"].tolist() == [100, 100]
-    assert "accuracy of 100.0" in advice.sentences(scores)[0]
+    assert "accuracy of 100.0" in advice.sentences(stored(origin="local"))[0]
 
 
 def test_every_row_is_scored_once_and_never_with_its_duplicate_in_support(nothing_shipped):
     file = toy.tickets(more="\n".join(["Wo ist es;Konto;", "wo  ist ES;Konto;", "Wo ist es;Zahlung;"]))
-    [sweep] = plan(grid_of({"data": file, "method": "tf-idf", "shots": "max"}))
-    [[job]] = sweep.jobs.values()
-    assert len({query.id for fold in job.folds for query in fold.queries}) == len(job.queries) == 33
-    for fold in job.folds:
+    [run] = plan_of([grid_of({"data": file, "method": "tf-idf", "shots": "max"})], Shared()).runs
+    scored = [query.id for fold in run.trials for query in fold.queries]
+    assert len(set(scored)) == len(scored) == 33
+    for fold in run.trials:
         known, asked = ({"".join(e.text.lower().split()) for e in part} for part in (fold.support, fold.queries))
         assert known.isdisjoint(asked)
         assert len(known | asked) == 31
@@ -42,10 +50,10 @@ def test_every_row_is_scored_once_and_never_with_its_duplicate_in_support(nothin
 def test_a_rare_class_is_reported_and_stops_nothing(nothing_shipped, capsys):
     scores = nshot.run(data=toy.tickets(more="xxxx;Selten;"), method="tf-idf", shots=4, seeds=0).set_index("metric")
     assert "'Selten' (1)" in capsys.readouterr().err
-    stored = nshot.sql("FROM outcomes")
+    answers = nshot.sql("FROM outcomes")
     assert scores["value"]["accuracy"] == pytest.approx(100 * 30 / 31)
     assert scores["value"]["macro_f1"] == pytest.approx(
-        100 * f1_score(stored["gold"], stored["prediction"], average="macro")
+        100 * f1_score(answers["gold"], answers["prediction"], average="macro")
     )
 
 
@@ -54,7 +62,8 @@ def test_macro_f1s_error_is_the_jackknifes():
     gold = generator.choice(list("abcd"), 400, p=[0.6, 0.2, 0.1, 0.1])
     found = np.where(generator.random(400) < 0.7, gold, generator.choice(list("abcd"), 400))
     rows = [outcomes.Outcome(gold=a, prediction=b, correct=0, total=1) for a, b in zip(gold, found, strict=True)]
-    score = Clusters(list(map(str, range(400)))).score("macro_f1", counts_of("macro_f1", rows))
+    metric = METRICS["macro_f1"]
+    score = Clusters(list(map(str, range(400)))).score(metric, metric.counts(outcomes.fields_of(rows)))
     left_out = [100 * f1_score(np.delete(gold, n), np.delete(found, n), average="macro") for n in range(400)]
     assert np.linalg.norm(score.errors) == pytest.approx(np.std(left_out) * 399**0.5, rel=0.03)
 
@@ -65,7 +74,10 @@ def test_tf_idf_is_scikit_learns_pipeline_fitted_on_the_support_alone():
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True)
     model = LogisticRegression(C=10).fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
     theirs = model.predict_proba(vectors.transform(example.text for example in queries))
-    assert np.exp(NGrams(examples).log_probabilities(support, queries, labels)) == pytest.approx(theirs, abs=0.01)
+    method = get_method("tf-idf")
+    learner = learner_for(method, method.find_model(None, None), read_file(SAMPLE, Columns()), queries, Shared())
+    ours = learner.fit(support, labels, {}, seed=0).predict(queries)
+    assert np.exp(ours.log_probabilities) == pytest.approx(theirs, abs=0.01)
 
 
 def test_test_data_takes_the_place_of_cross_validation(tickets, capsys):
@@ -84,9 +96,9 @@ def test_runs_on_a_users_data_are_never_published(tickets, prompt, monkeypatch):
     prompt()
     assert nshot.publish() == 1
     assert set(nshot.scores(origin="shipped")["task"]) == {"mldoc"}
-    stored = "".join(str(files.read(path).to_pylist()) for path in files.listing(paths.local_results()))
-    assert "zzzz" not in stored
-    assert str(tickets.parent) not in stored
+    written = "".join(str(files.read(path).to_pylist()) for path in files.listing(paths.local_results()))
+    assert "zzzz" not in written
+    assert str(tickets.parent) not in written
     monkeypatch.setenv("NSHOT_RESULTS", str(paths.SHIPPED))
     with pytest.raises(NshotError, match="never put in results/runs"):
         nshot.run(data=tickets, method="tf-idf", shots=2)
@@ -148,3 +160,74 @@ def test_a_hub_dataset_gives_its_label_names_and_its_labelled_split(nothing_ship
     [row, _] = nshot.run(data="me/reviews", method="tf-idf", shots=2, seeds=0).itertuples()
     assert (row.task, row.split, row.examples) == ("reviews", "validation", 4)
     assert set(nshot.sql("FROM outcomes")["gold"]) == {"bad", "good"}
+
+
+def test_each_language_is_scored_on_the_held_out_split_that_it_has(nothing_shipped):
+    card = ["---", "configs:"]
+    for language, splits in {
+        "de": {"train": 12, "test": 6},
+        "fr": {"train": 12, "validation": 4},
+        "it": {"train": 8},
+    }.items():
+        card += [f"- config_name: {language}", "  data_files:"]
+        for split, size in splits.items():
+            rows = [f"{'xy'[n % 2] * 4} {language} {split}{n},{'xy'[n % 2]}" for n in range(size)]
+            toy.write(f"hub/me/mixed/{language}-{split}.csv", "\n".join(["text,label", *rows]))
+            card += [f"  - split: {split}", f"    path: {language}-{split}.csv"]
+    toy.write("hub/me/mixed/README.md", "\n".join([*card, "---"]))
+
+    def run(languages):
+        task = toy.write("mixed.toml", f'hub = "me/mixed"\nconfig = "{{language}}"\nlanguages = {languages}')
+        return nshot.run(task=task, method="tf-idf", shots=2, seeds=0).query("metric == 'accuracy'")
+
+    found = run(["de", "fr"])[["language", "split", "examples"]]
+    assert found.to_numpy().tolist() == [["de", "test", 6], ["fr", "validation", 4]]
+    with pytest.raises(NshotError, match="'it' has no labelled test or validation split"):
+        run(["de", "it"])
+
+
+def two_label_columns(rows=20, flip=()):
+    lines = [
+        f"{'parcel' if n % 2 else 'money'} {n},{'ab'[(n + (n in flip)) % 2]},{'yn'[n % 3 > 0]}" for n in range(rows)
+    ]
+    return toy.write("inbox.csv", "\n".join(["text,label,urgent", *lines]))
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "editions"),
+    [
+        ({"rows": 30}, {}, {"20 rows", "30 rows"}),
+        ({}, {"columns": {"label": "urgent"}}, {"columns as found", "label column urgent"}),
+        ({"flip": (0, 1)}, {}, {"data version 1", "data version 2"}),
+    ],
+)
+def test_another_version_of_a_file_is_another_curve_that_says_how_it_differs(nothing_shipped, file, settings, editions):
+    nshot.run(data=two_label_columns(), method="tf-idf", shots=[1, 2], seeds=0)
+    nshot.run(data=two_label_columns(**file), method="tf-idf", shots=[2, 4], seeds=0, **settings)
+    curves = curves_of(result for result in stored(origin="local") if result.metric == "accuracy")
+    assert sorted([result.shots for result in curve] for curve in curves) == [[1, 2], [2, 4]]
+    assert {captions.system(curve[0]).removeprefix("Character n-grams, ") for curve in curves} == editions
+    assert len(nshot.compare("inbox").query("metric == 'accuracy'")) == 2  # one pair within each curve
+    assert nshot.scores(origin="local")["problem"].nunique() == 2
+
+
+def test_zero_shots_and_other_methods_on_the_same_file_stay_one_problem(nothing_shipped, tiny_gpt):
+    nshot.run(data=two_label_columns(), method="tf-idf", shots=1, seeds=0)
+    nshot.run(data=two_label_columns(), method="in-context", model=tiny_gpt, shots=[0, 1], seeds=0)
+    assert set(nshot.scores(origin="local")["edition"]) == {""}
+    assert len(nshot.compare("inbox").query("metric == 'accuracy'")) == 3
+
+
+def test_a_training_file_that_has_grown_is_another_curve_on_the_same_test_data(nothing_shipped):
+    test = toy.write("test.csv", "text,label\nmy parcel,b\nmy money,a")
+    for rows, shots in ((20, [1, 2]), (30, [2, 4])):
+        nshot.run(data=two_label_columns(rows), test_data=test, method="tf-idf", shots=shots, seeds=0)
+    found = nshot.scores(origin="local").query("metric == 'accuracy'").groupby("edition")["shots"].agg(list)
+    assert found.to_dict() == {"": [1, 2], "other training data 1": [2, 4]}
+
+
+def test_each_setting_goes_to_the_methods_that_take_it(tickets, tiny_bert, tiny_gpt):
+    scores = nshot.run(data=tickets, model=tiny_bert, shots=1, seeds=0, layer=1)
+    assert dict(zip(scores["method"], scores["variant"], strict=True)) == {"prototypes": "layer 1", "tf-idf": ""}
+    with pytest.raises(NshotError, match="Unknown setting 'epochs' for prototypes and tf-idf"):
+        nshot.run(data=tickets, model=tiny_bert, epochs=1)

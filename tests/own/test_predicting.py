@@ -1,5 +1,6 @@
 import csv
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -10,7 +11,8 @@ from scipy.special import log_softmax
 import nshot
 from nshot.errors import NshotError
 from nshot.example import Example
-from nshot.methods import labelling
+from nshot.labelling.calibration import fit_calibrated
+from nshot.metrics.predictions import LabelScores
 from tests import toy
 
 
@@ -66,18 +68,21 @@ def test_probabilities_are_calibrated_whatever_the_scores_scale(sharpness):
     gold = generator.integers(3, size=3000)
     evidence = 1.5 * (1.5 * np.eye(3)[gold] + generator.normal(size=(3000, 3)))
     examples = [Example(text=str(n), label="abc"[label]) for n, label in enumerate(gold)]
-    seen = []
+    sizes = []
 
-    def classify(support, queries, labels):
-        seen.append(len(support))
-        return log_softmax(sharpness * evidence[[int(query.text) for query in queries]], axis=1)
+    def predict(inputs):
+        scores = log_softmax(sharpness * evidence[[int(example.text) for example in inputs]], axis=1)
+        return LabelScores(("a", "b", "c"), scores)
 
-    found = labelling.label(classify, examples[:1000], examples[1000:]).predictions
-    right = np.array([label == example.label for (label, _), example in zip(found, examples[1000:], strict=True)])
-    chances = np.array([chance for _, chance in found])
+    def fit(support, labels, unlabelled, seed):
+        sizes.append(len(support))
+        return SimpleNamespace(predict=predict)
+
+    scores = fit_calibrated(SimpleNamespace(fit=fit), examples[:1000], {}).predict(examples[1000:]).log_probabilities
+    right, chances = scores.argmax(1) == gold[1000:], np.exp(scores.max(1))
     for part in (chances < 0.8, chances >= 0.8):
         assert chances[part].mean() == pytest.approx(right[part].mean(), abs=0.04)
-    assert seen[-1] == 1000
+    assert sizes[-1] == 1000
 
 
 def test_one_example_of_each_class_predicts_and_says_that_it_is_not_calibrated(nothing_shipped, capsys):

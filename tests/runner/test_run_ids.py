@@ -6,11 +6,9 @@ import pytest
 import nshot
 from nshot import paths
 from nshot.methods import METHODS, get_method
-from nshot.methods.in_context import settings as in_context
-from nshot.methods.prototypes import method as prototypes
-from nshot.methods.transfer import recipes
+from nshot.models.shared import Shared
 from nshot.runner.experiment import Grid, grid_of, read_experiment
-from nshot.runner.plan import plan
+from nshot.runner.plan import plan_of
 from nshot.spec import RunSpec
 from nshot.store import files
 from tests import tiny, toy
@@ -78,9 +76,8 @@ NEEDS = {
 
 
 def run_id(**settings):
-    [sweep] = plan(grid_of({"task": "mldoc", **GRID, **settings}))
-    [[job]] = sweep.jobs.values()
-    return job.spec.run_id
+    [run] = plan_of([grid_of({"task": "mldoc", **GRID, **settings})], Shared()).runs
+    return run.id
 
 
 def test_the_changes_below_cover_every_setting():
@@ -89,13 +86,22 @@ def test_the_changes_below_cover_every_setting():
     }
     for method in METHODS:
         for_servers = {"endpoint", "scoring", "concurrency", "timeout"}  # test_endpoints.py has them
-        assert CHANGES.get(method, {}).keys() == get_method(method).accepts.model_fields.keys() - for_servers
+        assert CHANGES.get(method, {}).keys() == get_method(method).settings_type.model_fields.keys() - for_servers
 
 
 @pytest.mark.parametrize(("part", "name"), [(part, name) for part, changes in CHANGES.items() for name in changes])
 def test_every_setting_makes_a_new_run(toy_data, tiny_gpt, part, name):
     base = {"method": "in-context" if part == "grid" else part, "model": tiny_gpt, **NEEDS.get(name, {})}
     assert run_id(**base) != run_id(**base, **{name: CHANGES[part][name]})
+
+
+@pytest.mark.parametrize(("part", "name"), [(part, name) for part in [*CHANGES][1:] for name in CHANGES[part]])
+def test_every_setting_of_a_method_makes_another_system_with_its_own_caption(toy_data, tiny_gpt, part, name):
+    base = {"task": "mldoc", **GRID, "method": part, "model": tiny_gpt, **NEEDS.get(name, {})}
+    grids = [grid_of(base), grid_of(base | {name: CHANGES[part][name]})]
+    usual, changed = plan_of(grids, Shared()).runs
+    in_language = name == "source_language"  # that is another setting of the same system
+    assert str(usual) != str(changed) or (in_language and changed.design.setting == "in-language")
 
 
 def test_the_weights_count_and_their_location_does_not(toy_data, tiny_gpt, tmp_path):
@@ -129,17 +135,22 @@ def test_settings_that_change_nothing_make_no_new_run(toy_data, tiny_gpt):
 @pytest.mark.parametrize("experiment", ["sst2", "word-translation", "ud-pos"])
 def test_a_shipped_experiment_has_nothing_left_to_compute(real_data, experiment):
     grids = read_experiment(paths.HOME / "results" / "experiments" / f"{experiment}.toml", {"shots": [0, 1]})
-    jobs = [job for grid in grids for sweep in plan(grid) for group in sweep.jobs.values() for job in group]
-    assert jobs
-    assert {job.spec.run_id for job in jobs} <= files.finished()
+    runs = plan_of(grids, Shared()).runs
+    assert runs
+    assert {run.id for run in runs} <= files.finished()
 
 
 def test_the_shipped_runs_ids_still_follow_from_their_specs():
-    options = {"in-context": in_context.Options, "prototypes": prototypes.Options, "transfer": recipes.Options}
     runs = nshot.sql("SELECT run_id, result_id, spec FROM runs WHERE seed < 2 AND shots < 5")
     assert len(runs)
     for run in runs.itertuples():
         fields = json.loads(run.spec)
-        absent = {name: None for name, field in options[fields["method"]].model_fields.items() if field.is_required()}
-        spec = RunSpec(**fields | {"options": options[fields["method"]](**absent | fields["options"])})
+        spec = RunSpec(**fields | {"options": get_method(fields["method"]).options_type(**fields["options"])})
         assert (spec.run_id, spec.result_id) == (run.run_id, run.result_id)
+
+
+def test_every_shipped_results_choices_follow_from_its_spec_as_they_did_when_it_ran():
+    query = "SELECT scores.variant AS read, runs.variant AS written FROM scores JOIN runs USING (result_id)"
+    variants = nshot.sql(f"SELECT DISTINCT * FROM ({query})")
+    assert len(variants) > 5
+    assert variants["read"].tolist() == variants["written"].tolist()

@@ -17,7 +17,7 @@ from nshot.methods.in_context.server_prompting import by_first_token, label_name
 from nshot.models.server import endpoint
 from nshot.store.commands import command_of
 from tests import toy
-from tests.conftest import model_or_skip
+from tests.conftest import model_or_skip, stored
 from tests.stand_in_server import running
 
 KEY = "sk-very-secret"
@@ -159,6 +159,23 @@ def test_no_more_requests_are_in_flight_than_allowed(ask, server):
     assert 1 < server.most_busy <= 3
 
 
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_thinking_model_is_told_not_to_or_else_refused(ask, server, shown):
+    server.kind, server.says, server.thinks, server.shows_thoughts = "plain", "Markets", "unless told not to", shown
+    assert ask(label_words={})["value"].tolist() == [50]
+    assert server.seen[-1]["reasoning_effort"] == "none"
+    server.thinks = "always"
+    with pytest.raises(NshotError, match="thinks before it answers"):
+        ask(label_words={}, model="stubborn")
+    assert set(nshot.scores(origin="local")["model"]) == {"big"}
+
+
+def test_a_label_that_extends_another_scores_as_in_the_local_engine(ask, prompt):
+    settings = {"shots": 1, "limit": 4, "label_words": {"CCAT": "c", "ECAT": "e", "GCAT": "cc", "MCAT": "ccc"}}
+    ask(**settings), prompt(**settings)
+    assert log_probabilities("big") == pytest.approx(log_probabilities("tiny-gpt"), abs=0.05)
+
+
 def test_a_prompt_that_the_server_cut_is_not_scored(ask, server):
     server.window = 8
     with pytest.raises(NshotError, match="cut the prompts to 8 tokens"):
@@ -166,7 +183,8 @@ def test_a_prompt_that_the_server_cut_is_not_scored(ask, server):
 
 
 def test_neither_the_key_nor_the_address_is_stored_or_shown(ask, server, capsys):
-    [result, *_] = ask()["result_id"]
+    ask()
+    [result, *_] = stored(origin="local")
     server.faults = [400] * 50
     with pytest.raises(NshotError, match="status 400") as refusal:
         ask(shots=1)

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import nshot
+from nshot.dashboard.tables import comparison, paper_table
 from nshot.errors import NshotError
 from tests import toy
-from tests.conftest import DATASETS, unavailable
+from tests.conftest import DATASETS, stored, unavailable
 
 STAMP = "2026-01-02T03-04-05.678"
 
@@ -78,7 +79,7 @@ def test_every_era_is_read_and_importing_twice_adds_nothing(real_files, pattern,
 
 
 def test_what_the_forks_file_does_not_say_is_asked_for(real_files):
-    with pytest.raises(NshotError, match=r"does not say the language \(--language.*nor the shots \(--shots"):
+    with pytest.raises(NshotError, match=r"does not say the language.*nor the shots.*Use language=... and shots="):
         nshot.import_results(real_files("v03fork*"))
     assert imported().empty
     nshot.import_results(real_files("v03fork*"), {"": 3, "xwinograd_ja": 0}, language="ja")
@@ -101,8 +102,8 @@ def test_samples_become_outcomes_with_no_text_or_credential(nothing_shipped, era
     outcomes = nshot.sql("FROM outcomes ORDER BY id")
     assert outcomes["prediction"].str[-1].tolist() == ["1", "1", "2", "1"]
     assert set(outcomes["gold"]) == {"choice 1"}
-    stored = nshot.sql("FROM runs JOIN run_details USING (run_id)").to_csv()
-    assert not [secret for secret in ("hf_secret", "pw", "example.org", "Private") if secret in stored]
+    written = nshot.sql("FROM runs JOIN run_details USING (run_id)").to_csv()
+    assert not [secret for secret in ("hf_secret", "pw", "example.org", "Private") if secret in written]
 
 
 def test_two_imported_models_get_a_paired_test_and_keep_their_origin_when_published(nothing_shipped):
@@ -124,7 +125,7 @@ def test_other_splits_and_revisions_never_replace_or_join_each_other(nothing_shi
 
 
 def test_a_random_model_id_is_not_taken_for_a_name(nothing_shipped):
-    with pytest.raises(NshotError, match="--model NAME"):
+    with pytest.raises(NshotError, match="does not say the model"):
         nshot.import_results(harness(config={"model_args": {"api_key": "secret"}}, model_name="x7k2p9qa"))
 
 
@@ -155,13 +156,13 @@ def test_a_flag_that_the_file_overrules_is_pointed_out(nothing_shipped, capsys):
     file = toy.write("s.csv", "shots,metric,value\n0,acc,70")
     nshot.import_results(file, 5, model="M", task="t", language="de", method="transfer")
     assert imported()["shots"].tolist() == [0]
-    assert "--shots had no effect" in capsys.readouterr().err
+    assert "the shots that you gave had no effect" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("de,acc,0.7\nde,chrf,40", "--scale 1"),
+        ("de,acc,0.7\nde,chrf,40", "perfect score is 1 or 100. Use scale="),
         ("de,acc,seventy", "row 2: the value 'seventy' is not a number"),
         ("de,acc,170", "row 2: the value 170 is above"),
         (",acc,70", "row 2 does not say the language"),
@@ -173,3 +174,15 @@ def test_a_table_is_never_guessed_at(nothing_shipped, rows, message):
         nshot.import_results(
             toy.write("s.csv", f"language,metric,value\n{rows}"), 0, model="M", task="t", method="transfer"
         )
+
+
+def test_two_methods_with_one_model_and_setting_are_two_systems(nothing_shipped):
+    rows = "method,setting,value\nprototypes,in-language,60\ntransfer,in-language,70"
+    file = toy.write("s.csv", rows.replace("value", "value,metric").replace("0", "0,acc"))
+    nshot.import_results(file, 8, model="M", task="xnli", language="de", split="test")
+    results = stored(origin="imported")
+    assert [result.edition for result in results] == ["", ""]
+    blocks = comparison.blocks_of(results)
+    assert len(comparison.rows_by_id(blocks)) == 2
+    names = [line.cells[0].text for line in paper_table.sheet_of(blocks).lines]
+    assert names == ["M (prototypes), 8 shots", "M (transfer), 8 shots"]

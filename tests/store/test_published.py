@@ -5,7 +5,7 @@ import pytest
 import nshot
 from nshot import paths
 from nshot.dashboard.tables import comparison
-from nshot.report import series
+from tests.conftest import stored
 
 with (paths.PUBLISHED / "printed_averages.csv").open(encoding="utf-8") as file:
     PRINTED = list(csv.DictReader(file))
@@ -17,15 +17,13 @@ def test_all_of_the_papers_averages_are_checked():
 
 @pytest.mark.parametrize("printed", PRINTED, ids=lambda row: " ".join(list(row.values())[1:6]))
 def test_the_baselines_table_reproduces_the_printed_average(printed):
-    scores = series.annotated(nshot.scores(origin="published"))
-    table = scores[
-        (scores[["source", "dataset", "metric"]] == [printed[c] for c in ("source", "dataset", "metric")]).all(axis=1)
-    ]
+    wanted = printed["source"], printed["dataset"], printed["metric"]
+    table = [r for r in stored(origin="published") if (r.system.source, r.dataset, r.metric) == wanted]
     [average] = [
         row.average
         for block in comparison.blocks_of(table)
         for row in block.rows
-        if (row.first.model, row.first.setting) == (printed["system"], printed["setting"])
+        if (row.first.model, row.first.supervision.setting) == (printed["system"], printed["setting"])
         and printed["shots"] in ("", str(row.first.shots))
     ]
     assert average == pytest.approx(float(printed["printed_average"]), abs=0.07)

@@ -95,9 +95,9 @@ def test_publishing_moves_the_chosen_runs_whole_into_one_file(prompt, capsys):
 
 
 def test_a_query_cannot_change_what_the_next_one_sees():
-    count = len(nshot.sql("FROM published"))
-    nshot.sql("DELETE FROM published")
-    assert len(nshot.sql("FROM published")) == count > 0
+    count = len(nshot.sql("FROM scores"))
+    nshot.sql("DELETE FROM scores")
+    assert len(nshot.sql("FROM scores")) == count > 0
     with pytest.raises(NshotError, match="exactly one"):
         nshot.sql("COMMIT; DROP TABLE runs")
 

@@ -33,9 +33,9 @@ def refusal(process):
 
 def test_a_failed_run_is_listed_with_a_failing_status_and_alone_is_run_again(start):
     failing = """
-from nshot.methods.tf_idf import TfIdf
-evaluate = TfIdf.evaluate
-TfIdf.evaluate = lambda method, job: evaluate(method, job) if job.spec.seed != 1 else bytearray(2**62)
+from nshot.runner.worker import LocalWorker
+compute = LocalWorker.compute
+LocalWorker.compute = lambda worker, run: compute(worker, run) if run.spec.seed != 1 else bytearray(2**62)
 """
     assert "Failed: mldoc, en, character n-grams, 2 shots, seed 1: MemoryError" in refusal(start(f"{RUN} 2", failing))
     assert "Runs: 1 computed, 2 already stored." in start(f"{RUN} 2").communicate()[1]

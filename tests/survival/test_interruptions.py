@@ -46,7 +46,7 @@ def test_a_sweep_killed_twenty_times_ends_as_an_uninterrupted_one(start, everyth
 def test_a_killed_training_resumes_to_the_same_results(start, everything, afresh, tiny_bert):
     line = f"run --method transfer --task mldoc --model {tiny_bert} --languages de --set epochs=20 --set batch_size=8"
     line += " --set frozen_layers=0 --set learning_rate=0.005"
-    saving = "from nshot.methods.transfer import training\ntraining.SECONDS_BETWEEN_SAVES = 0"
+    saving = "from nshot.models import training\ntraining.SECONDS_BETWEEN_SAVES = 0"
 
     def saved():
         return [path.stat().st_mtime_ns for path in paths.checkpoints().glob("*/state.safetensors")]

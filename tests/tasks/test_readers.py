@@ -1,6 +1,7 @@
 import pytest
 
 from nshot.errors import NshotError
+from nshot.formats import sentences
 from nshot.tasks import TaskData, get_task, readers
 from tests import toy
 
@@ -15,28 +16,31 @@ def test_conllu_ranges_and_empty_nodes_are_not_words():
     text = (
         "# text = zum\n" + row("1-2", "zum", "_") + row("1", "zu", "2", "case:x") + row("2", "#") + row("2.1", "e", "_")
     )
-    [sentence] = readers.conllu(text, "file")
+    [sentence] = sentences.conllu(text, "file")
     assert (sentence.words, sentence.heads, sentence.relations) == (("zu", "#"), (2, 0), ("case", "root"))
 
 
 @pytest.mark.parametrize("bad", [row("3", "b"), row("2", "b", "9"), row("2", "b", "_"), "2 b\n"])
 def test_a_broken_conllu_line_is_named(bad):
     with pytest.raises(NshotError, match="file, line 2"):
-        readers.conllu(row("1", "a") + bad, "file")
+        sentences.conllu(row("1", "a") + bad, "file")
 
 
 def test_blank_lines_make_no_empty_sentences_and_the_last_needs_no_end():
-    assert [e.words for e in readers.conll("-DOCSTART- -X- O\n\na\tO\n\n \n\nb\tO", "file", TYPES)] == [("a",), ("b",)]
+    assert [e.words for e in sentences.conll("-DOCSTART- -X- O\n\na\tO\n\n \n\nb\tO", "file", TYPES)] == [
+        ("a",),
+        ("b",),
+    ]
 
 
 def test_iob1_becomes_iob2_and_other_types_become_o():
-    [sentence] = readers.conll("a I-PER\nb B-PER\nc I-PER\nd B-OTH\n# O\n", "file", TYPES)
+    [sentence] = sentences.conll("a I-PER\nb B-PER\nc I-PER\nd B-OTH\n# O\n", "file", TYPES)
     assert sentence.tags == ("B-PER", "B-PER", "I-PER", "O", "O")
 
 
 def test_a_conll_line_with_no_tag_is_named():
     with pytest.raises(NshotError, match="file, line 2: expected a word and then a tag"):
-        readers.conll("a O\nb\n", "file", TYPES)
+        sentences.conll("a O\nb\n", "file", TYPES)
 
 
 def test_an_mldoc_document_is_its_first_two_sentences():
@@ -54,8 +58,8 @@ def test_a_spreadsheets_quoting_is_undone_and_a_quotation_is_kept():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_licensed_copy_reads_the_same_however_it_was_saved(encoding, newline):
     toy.write("conll/de/test.txt", "").write_text("Köln B-LOC\nist O\n\nJosé I-PER\n", encoding, newline=newline)
-    sentences = TaskData(get_task("conll")).queries("de")
-    assert {e.words: e.tags for e in sentences} == {("Köln", "ist"): ("B-LOC", "O"), ("José",): ("B-PER",)}
+    queries = TaskData(get_task("conll")).queries("de")
+    assert {e.words: e.tags for e in queries} == {("Köln", "ist"): ("B-LOC", "O"), ("José",): ("B-PER",)}
 
 
 def test_conlls_own_latin_1_is_read():

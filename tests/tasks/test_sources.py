@@ -4,12 +4,12 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
-import conllu
 import pytest
 
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.tasks import TaskData, all_tasks, get_task, readers, sources
+from nshot.formats import sentences
+from nshot.tasks import TaskData, all_tasks, get_task, sources
 from nshot.tasks.support import sample_queries
 
 CONTENT = b"text,label\n"
@@ -77,9 +77,19 @@ def test_a_parallel_task_samples_the_same_items_in_every_language(real_data, tas
 
 
 @pytest.mark.parametrize("language", ["de", "fi", "he"])
-def test_treebanks_are_read_as_the_conllu_package_reads_them(real_data, language):
+def test_treebanks_are_read_as_their_columns_say(real_data, language):
     text = sources.pinned_file(sources.pins("ud-parsing", language, "test")[0]).decode()
-    theirs = [[t for t in sentence if isinstance(t["id"], int)] for sentence in conllu.parse(text)]
-    assert [list(zip(e.words, e.tags, e.heads, e.relations, strict=True)) for e in readers.conllu(text, "file")] == [
-        [(t["form"], t["upos"], t["head"], t["deprel"].split(":")[0]) for t in sentence] for sentence in theirs
+    rows = [line.split("\t") for line in text.split("\n") if line.partition("\t")[0].isdecimal()]
+    read = [zip(e.words, e.tags, e.heads, e.relations, strict=True) for e in sentences.conllu(text, "file")]
+    assert [word for sentence in read for word in sentence] == [
+        (r[1], r[3], int(r[6]), r[7].split(":")[0]) for r in rows
     ]
+
+
+@pytest.mark.parametrize("task", ["uner", "masakhaner"])
+def test_one_training_set_with_no_query_in_it_serves_every_language(real_data, task):
+    data = TaskData(get_task(task))
+    [source] = {data.source_data("en", language) for language in data.task.languages}
+    queries = {query.wording for language in data.task.languages for query in data.queries(language)}
+    assert queries.isdisjoint(example.wording for example in source.examples)
+    assert len(source.examples) == 12_156

@@ -5,7 +5,7 @@ import pytest
 
 from nshot.errors import Skipped
 from nshot.example import Example, fingerprint, identified
-from nshot.tasks.support import sample_classes, sample_queries, sample_support, without
+from nshot.tasks.support import sample_classes, sample_queries, sample_support, without_queries
 
 CLASSES = ("0", "1", "2")
 POOL = identified(Example(text=f"text {n}", label="01222"[n % 5]) for n in range(100))
@@ -50,6 +50,8 @@ def test_query_and_class_samples_are_nested_and_ignore_row_order():
     "leak",
     [
         Example(id="other", cluster="other", text=" the\tquery "),
+        Example(id="other", cluster="other", text="The ｑｕｅｒｙ?!"),
+        Example(id="other", cluster="other", words=("the", "query", ".")),
         Example(id="q", cluster="other", text="die Frage"),
         Example(id="other", cluster="premise", text="another hypothesis"),
         Example(id="other", cluster="other", text="a synonym", answers=("answer",)),
@@ -57,7 +59,7 @@ def test_query_and_class_samples_are_nested_and_ignore_row_order():
 )
 def test_support_holds_neither_a_query_nor_its_translation(leak):
     query = Example(id="q", cluster="premise", text="the query", answers=("answer",))
-    assert without([leak, *POOL], [query]) == POOL
+    assert without_queries([leak, *POOL], [query]) == POOL
 
 
 def test_ids_ignore_whitespace_and_row_order_and_repeats_stay():
@@ -66,3 +68,7 @@ def test_ids_ignore_whitespace_and_row_order_and_repeats_stay():
     assert len({example.id for example in identified(rows)}) == 3
     assert identified([Example(text=" a\u00a0 b\n")])[0].id == identified(rows[:1])[0].id
     assert fingerprint(identified(rows[:2])) != fingerprint(identified(rows[::2]))
+
+
+def test_texts_of_punctuation_or_emoji_alone_are_not_copies_of_each_other():
+    assert len({Example(text=text).wording for text in (":)", ":(", "😀", "😞", "good 😀", "good 😞")}) == 6

@@ -17,9 +17,11 @@ def with_sizes(results: Sequence[Result]) -> dict[Result, float]:
     """Each model's parameters, for the prompted results at the shot counts that a paper gives for several sizes."""
     sizes = {}
     for result in results:
+        if not result.method.prompts or result.supervision.shot_unit == "per-class":
+            continue
         printed = result.parameters
         size = float(printed[:-1]) * UNITS[printed[-1]] if printed else facts(result.model).parameters
-        if size and result.method.prompts and result.supervision.shot_unit != "per-class":
+        if size:
             sizes[result] = size
     published = grouped((result for result in sizes if result.is_published), lambda result: result.shots)
     shots = {count for count, own in published.items() if len({sizes[result] for result in own}) >= FEWEST_SIZES}
