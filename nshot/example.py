@@ -49,6 +49,8 @@ class Example:
         return Example(id=self.id, text=self.text, pair=self.pair, choices=self.choices, words=self.words)
 
 
+_NOT_WORDING = ("Pc", "Pd", "Ps", "Pe", "Pi", "Pf", "Po", "Cf")
+"""Unicode's categories of punctuation, and of invisible characters such as the zero-width space."""
 _values = attrgetter(*Example.__dataclass_fields__)
 
 
@@ -56,7 +58,7 @@ _values = attrgetter(*Example.__dataclass_fields__)
 def bare(text: str) -> str:
     """The text without case, spacing, punctuation or character width. One of punctuation alone, as :) is, keeps it."""
     folded = "".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return "".join(c for c in folded if not unicodedata.category(c).startswith("P")) or folded
+    return "".join(c for c in folded if c not in "~`^" and unicodedata.category(c) not in _NOT_WORDING) or folded
 
 
 def content_id(*texts: str) -> str:

@@ -43,7 +43,7 @@ if not analyses.by_overlap(results, "by_type"):
 else:
     ways = {"by_type": "Each distinct subword once", "by_token": "Every occurrence"}
     column = links.one("Count", "count", list(ways), ways.__getitem__, width=260)
-    panels = {labels.short_title(next(iter(points)).task): points for points in analyses.by_overlap(results, column)}
+    panels = [(labels.short_title(next(iter(own)).task), own) for own in analyses.by_overlap(results, column)]
     title = "Zero-shot mBERT against subword overlap with English"
     x_title = "Test subwords seen in English training (%)"
     charts.show(analyses.scatters(panels, x_title, title, palette, 1 if phone else 3), "overlap")
@@ -56,10 +56,10 @@ st.subheader("Is parsing harder further from English?", anchor=False)
 if not (by_system := analyses.by_distance(results)):
     st.info(NOTHING)
 else:
-    panels = {}
+    panels = []
     for points in by_system:
         first = next(iter(points))
-        panels[f"{labels.system(first)}, {labels.origin(first)}"] = points
+        panels.append((f"{labels.system(first)}, {labels.origin(first)}", points))
         share.shows(points)
     title = "Zero-shot parsing against distance from English"
     chart = analyses.scatters(panels, "Distance from English", title, palette, 1 if phone else 3)

@@ -72,9 +72,8 @@ def sidebar() -> None:
     explained = {"shots": labels.TERMS["shots"], "method": "\n\n".join(labels.methods_explained())}
     with st.sidebar:
         for name, title in FILTERS.items():
-            offered = (
-                everything.ids[name][_matching({**chosen, name: []})].unique().dropna()
-            )  # what leaves some results
+            # Only values that have results under the other filters are offered.
+            offered = everything.ids[name][_matching({**chosen, name: []})].unique().dropna()
             options = sorted({*offered, *chosen[name]}, key=order.get(name, label.get(name)))
             style: dict[str, Any] = {"placeholder": "All", "help": explained.get(name)}
             links.several(title, name, options, chosen[name], label.get(name, str), **style)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.series import grouped, headline
@@ -83,7 +82,7 @@ def _calibration(results: Sequence[Result]) -> Finding | None:
         f"come from batch calibration of prompts on {labels.short_title(task)}, where it helps most. Over all "
         f"{len(everything)} results it gives {_gain(everything):+.1f} points. It needs unlabelled queries.",
         "shots",
-        {"task": task, "method": IN_CONTEXT.name, "calibration": "batch"},
+        {"task": task, "method": pairs[0][0].system.method, "calibration": "batch"},
     )
 
 

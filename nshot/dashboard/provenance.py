@@ -20,7 +20,7 @@ def show(result: Result) -> None:
         )
         return
     _, spec, settings, environment = open_catalogue().provenance(result.result_id)
-    if result.origin == "imported":
+    if spec is None:
         source = f"{result.system.source}: {settings['file']}"
         st.markdown(escape_markdown(f"Imported on {result.created:%Y-%m-%d} from {source}. nshot did not run it."))
         return
@@ -30,8 +30,8 @@ def show(result: Result) -> None:
         "how far the two agree:"
     )
     st.code(command_of(result), language=None, wrap_lines=True)
-    del spec["seed"]
-    st.json({"settings": spec, "environment": environment}, expanded=1)
+    shown = spec.model_dump(mode="json", exclude_none=True, exclude={"seed"})
+    st.json({"settings": shown, "environment": environment}, expanded=1)
 
 
 def card(result: Result) -> None:

@@ -1,6 +1,7 @@
 """The learner for a user's texts, outside any experiment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nshot.example import Example
 from nshot.formats.reading import Reading
@@ -21,7 +22,9 @@ def learner_for(
     method: Method, model: ModelRef, support: Reading, inputs: Sequence[Example], shared: Shared
 ) -> Learner:
     """The method with its default settings, as `nshot run` would design it for the same data."""
-    data = own_data({(UNSTATED, "train"): support}, "predictions")
+    # A task with a test split is not cross-validated, and so may be as small as a prompt's demonstrations.
+    stand_in = replace(support, examples=support.labelled[:1])
+    data = own_data({(UNSTATED, "train"): support, (UNSTATED, "test"): stand_in}, "predictions")
     design = method.design(Cell(model, data, method.settings_type(), UNSTATED, len(support.labelled), UNSTATED))
     setup = Setup(
         method=method,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, TypeVar
 
 from nshot.errors import NshotError, require
@@ -11,6 +11,7 @@ from nshot.models.hub import ModelRef, find_model
 from nshot.models.shared import Role
 from nshot.spec import Frozen
 from nshot.tasks import Task, TaskData
+from nshot.tasks.prompts import Prompt
 
 if TYPE_CHECKING:
     from nshot.methods.learner import Learner, Setup
@@ -61,12 +62,13 @@ class Scope(NamedTuple):
     episode_queries: int | None = None
 
 
-class Choice(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Choice:
     """One way in which a system differs from its method's defaults."""
 
     name: str
     value: str
-    caption: str
+    caption: str = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
     shots_for_own_data: tuple[int | Literal["max"], ...] = (1, 2, 4, 8, 16, 32, 64, 128, "max")
     """The default counts. Those that the data does not have are left out."""
     has_cheap_seeds: bool = True
-    """Only seed 0 then keeps its log-probabilities, which would be most of the stored bytes."""
+    """Where seeds are cheap there are many, so only seed 0 stores its log-probabilities, which take the most space."""
 
     @property
     def heading(self) -> str:
@@ -131,6 +133,10 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
     def expand(self, task: Task, settings: SettingsT) -> list[SettingsT]:
         """Where one setting stands for several systems, this gives the settings of each."""
         return [settings]
+
+    def prompt_of(self, options: OptionsT) -> Prompt | None:
+        """The wording that the support set and a query were shown in, if the method has one."""
+        return None
 
     def scope(self, options: OptionsT) -> Scope:
         return Scope()

@@ -1,12 +1,12 @@
 """A predictor as a folder: a versioned manifest with its labels, and its arrays as safetensors. Nothing is pickled."""
 
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import safetensors.numpy
 from pydantic import ValidationError
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 
 from nshot import paths
 from nshot.errors import NshotError, require
@@ -31,10 +31,12 @@ class Manifest(Frozen):
     language: str
     labels: tuple[str, ...]
     details: dict[str, Any]
+    arrays_sha256: str
 
 
 def save(predictor: Predictor, folder: Path) -> None:
     setup, learnt = predictor.setup, predictor.learnt()
+    arrays = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in learnt.arrays.items()})
     manifest = Manifest(
         format=1,
         method=setup.method.name,
@@ -46,9 +48,10 @@ def save(predictor: Predictor, folder: Path) -> None:
         language=setup.language,
         labels=learnt.labels,
         details=dict(learnt.details),
+        arrays_sha256=sha256(arrays).hexdigest(),
     )
     with paths.written_atomically(folder / ARRAYS) as partial:
-        save_file({name: np.ascontiguousarray(array) for name, array in learnt.arrays.items()}, partial)
+        partial.write_bytes(arrays)
     with paths.written_atomically(folder / MANIFEST) as partial:
         partial.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
@@ -56,9 +59,10 @@ def save(predictor: Predictor, folder: Path) -> None:
 def load(folder: Path, shared: Shared) -> Predictor:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
-        arrays = load_file(folder / ARRAYS)
-    except (OSError, SafetensorError, ValidationError) as error:
+        arrays = (folder / ARRAYS).read_bytes()
+    except (OSError, ValidationError) as error:
         raise NshotError(f"{folder} is damaged, from a newer nshot, or not a saved predictor.") from error
+    require(sha256(arrays).hexdigest() == manifest.arrays_sha256, f"{folder / ARRAYS} is damaged. Fit it again.")
     model = ModelRef(manifest.model, manifest.revision, manifest.model_folder)
     require(
         model.folder is None or find_model(str(model.folder)) == model,
@@ -74,4 +78,4 @@ def load(folder: Path, shared: Shared) -> Predictor:
         support_language=manifest.language,
         shared=shared,
     )
-    return method.learner(setup).restore(Learnt(manifest.labels, arrays, manifest.details))
+    return method.learner(setup).restore(Learnt(manifest.labels, safetensors.numpy.load(arrays), manifest.details))

@@ -72,7 +72,8 @@ def marks(result: Result) -> str:
 def system(result: Result) -> str:
     """The model's name, with whatever differs from the method's defaults."""
     parts = [facts(result.model).name]
-    if not (result.is_published and result.system.chose("variant")):  # a paper's own name for a system says that
+    named_by_its_paper = result.is_published and result.system.chose("variant")  # that name includes the variant
+    if not named_by_its_paper:
         parts.append(result.system.variant)
     if result.system.calibration != "none":
         parts.append(f"{result.system.calibration} calibration")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nshot import progress
 from nshot.models.shared import Shared
@@ -34,7 +35,8 @@ def execute(
         with progress.watched(listener, cancel):
             if requests := sum(requests_for(unit, runs, plan.shared) or 0 for unit, runs in pending.items()):
                 progress.say(f"Requests to send to the server: {requests:,}.")
-            with progress.steps("Running", len(left), "runs") as ledger.advance:
+            with progress.steps("Running", len(left), "runs") as advance:
+                ledger.advance = advance
                 if ray and pending:
                     from nshot.runner.cluster import spread  # Ray is optional
 
@@ -46,8 +48,7 @@ def execute(
     except progress.Cancelled:
         cancelled = True
     report = ledger.report()
-    report.skipped[:0], report.cancelled = plan.skipped.items(), cancelled
-    return report
+    return replace(report, skipped=[*plan.skipped.items(), *report.skipped], cancelled=cancelled)
 
 
 def requests_for(unit: Unit, runs: Sequence[Run], shared: Shared) -> int | None:

@@ -11,7 +11,7 @@ from nshot.runner.sinks import Sink
 from nshot.runner.worker import Worker
 
 FAILURES_TO_GIVE_UP = 8
-"""If a sweep has no result, its languages fail this often for one cause, such as a download, before it is given up."""
+"""A sweep with no result yet is given up once this many of its languages have failed for the same cause."""
 
 
 class WorkerLost(Exception):
@@ -55,7 +55,7 @@ class Ledger:
     def __init__(self, units: Sequence[Unit], sink: Sink) -> None:
         self.finished = sink.finished()
         self.advance: Callable[[int], None] = lambda runs: None
-        """It is told how many more runs have ended, in whatever way."""
+        """The ledger calls this with the number of runs that have just finished, failed or been skipped."""
         self._sink, self._lock = sink, threading.Lock()
         self._runs = {run.id: run for unit in units for run in unit.runs}
         self._computed: set[str] = set()

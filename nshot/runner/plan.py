@@ -10,8 +10,8 @@ from nshot.errors import NshotError, Skipped, require, unknown
 from nshot.methods import METHODS, default_methods, get_method
 from nshot.methods.method import Method
 from nshot.models.shared import Shared
-from nshot.runner.drawing import RunPlanner
 from nshot.runner.experiment import Grid
+from nshot.runner.run_planner import RunPlanner
 from nshot.runner.runs import Learners, Run, Sweep, Unit
 from nshot.spec import parse
 from nshot.tasks import Task, TaskData, get_task
@@ -46,7 +46,7 @@ class Plan:
                     advance(1)
 
     def keep_shard(self, shard: str) -> None:
-        """Units that share a training stay together. What is stored has no effect, since shards start apart."""
+        """Units that share a training stay together. Stored runs count too, so that a later shard splits alike."""
         index, _, count = shard.partition("/")
         if not (index.isdecimal() and count.isdecimal() and int(index) <= int(count) > 0):
             raise NshotError(f"A shard is i/n, such as 3/8, with i from 1 to n or from 0 to n - 1, and not {shard!r}.")

@@ -71,7 +71,7 @@ def record(sweep: Sweep, run: Run, predictions: Sequence[Predictions], seconds: 
         "note": " ".join(_notes(sweep, run, predictions, outcomes, coverage)),
         "spec": json.dumps(spec.canonical(), ensure_ascii=False),
         "settings": json.dumps(_settings(sweep), ensure_ascii=False),
-        "environment": json.dumps(_environment(task.metrics, predictions[0])),
+        "environment": json.dumps(_environment(task.metrics, predictions[0]) | _data_hashes(sweep, run)),
         "created": datetime.now(UTC),
         "seconds": round(seconds, 2),
         "scores": _scores(task.metrics, run, outcomes, clusters, content_free, _floors(task.metrics, run, predictions)),
@@ -169,6 +169,14 @@ def _environment(metrics: Sequence[str], predictions: Predictions) -> dict[str, 
 
         environment |= {name: signature(name, predictions.language) for name in metrics if name != "accuracy"}
     return environment
+
+
+def _data_hashes(sweep: Sweep, run: Run) -> dict[str, str]:
+    """The spec hashes all the data together. Telling versions of a problem from those of a training takes the parts."""
+    hashes = {"answers": sweep.data.fingerprint(run.spec.language, sweep.data.task.query_split)}
+    if sources := sorted({trial.source.fingerprint for trial in run.trials if trial.source}):
+        hashes["training data"] = digest(sources)
+    return hashes
 
 
 def _settings(sweep: Sweep) -> dict[str, Any]:

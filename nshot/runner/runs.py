@@ -93,7 +93,7 @@ class Learners:
         self._translations = sorted(query.answers[0] for query in queries if query.answers)
 
     def of(self, run: Run, trial: Trial) -> Learner:
-        key = id(run.design), trial.source, trial.dev
+        key = run.spec.options.model_dump_json(), run.spec.support_language, trial.source, trial.dev
         if key not in self._made:
             sweep, spec, task = self._sweep, run.spec, self._sweep.data.task
             setup = Setup(

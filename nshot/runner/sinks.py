@@ -123,4 +123,4 @@ class RecomputingSink(FileSink):
 
 
 _COMPARED = ("prediction", "correct", "predicted", "attached")
-"""A run may keep only the counts of a sentence or an episode."""
+"""The counts are compared too, because a sentence or an episode may be stored without its prediction."""

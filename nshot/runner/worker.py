@@ -64,14 +64,16 @@ class LocalWorker:
     def _overflowing_shots(self) -> dict[int, Skipped]:
         """Where one seed's prompt is too long, all are skipped, or the mean would favour short demonstrations."""
         most: dict[int, int] = {}
+        window = None
         for run in self._unit.runs if self._unit.sweep.method.prompts else ():
             for trial in run.trials:
                 learner, shots = self._learners.of(run, trial), run.spec.shots
                 if trial.support and not learner.has_room(trial.support, trial.labels, trial.inputs):
                     most[shots] = min(_most_shots(learner, run, trial), most.get(shots, shots))
+                    window = learner.window()
         return {
             shots: Skipped(
-                f"The support set does not fit the {learner.window():,}-token window. The most shots that fit: {count}."
+                f"The support set does not fit the {window:,}-token window. The most shots that fit: {count}."
             )
             for shots, count in most.items()
         }

@@ -9,22 +9,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import JsonValue
 
 from nshot import paths, progress
 from nshot.errors import NshotError
 from nshot.metrics.intervals import pool
 from nshot.metrics.scores import ERROR_TERMS
+from nshot.spec import RunSpec
 from nshot.store import files, stored, tables
 from nshot.store.published import published_results
 from nshot.store.results import Result
 from nshot.store.schema import RUN, SUMMARY
+from nshot.store.specs import spec_of
 
 Contents = tuple[tuple[Path, int, int], ...]
 Summaries = Mapping[Path, pa.Table]
@@ -45,8 +48,9 @@ class Provenance(NamedTuple):
     """How a result was computed, as its run with the lowest seed has recorded it."""
 
     seeds: list[int]
-    spec: dict[str, Any]
-    settings: dict[str, Any]
+    spec: RunSpec | None
+    """An imported result has none."""
+    settings: dict[str, JsonValue]
     environment: dict[str, str]
 
 
@@ -78,8 +82,8 @@ class Catalogue:
             cursor.register("pooled", self._pooled)
             found = cursor.execute(_sql("stored.sql")).fetchall()
             names = [name for name, *_ in cursor.description]
-        rows = [stored.Row(**dict(zip(names, values, strict=True))) for values in found]
-        return sorted(stored.results_of(rows, self._answers), key=_listing_order)
+        rows = [stored.StoredScore(**dict(zip(names, values, strict=True))) for values in found]
+        return sorted(stored.results_of(rows), key=_listing_order)
 
     @cached_property
     def results(self) -> list[Result]:
@@ -88,8 +92,8 @@ class Catalogue:
 
     def provenance(self, result_id: str) -> Provenance:
         runs = self._runs.filter(pc.field("result_id") == result_id).sort_by("seed")
-        recorded = (json.loads(runs[name][0].as_py()) for name in ("spec", "settings", "environment"))
-        return Provenance(runs["seed"].to_pylist(), *recorded)
+        spec, settings, environment = (runs[name][0].as_py() for name in ("spec", "settings", "environment"))
+        return Provenance(runs["seed"].to_pylist(), spec_of(spec), json.loads(settings), json.loads(environment))
 
     def query(self, sql: str) -> pd.DataFrame:
         """Any thread may call it. Whatever the statement changes in the database is undone."""
@@ -122,10 +126,6 @@ class Catalogue:
             cursor.from_arrow(tables.prompt_spread(self.measured)).create("prompt_spread")
             cursor.execute("SET VARIABLE folder = ?", [str(paths.PUBLISHED)])
             cursor.execute(_sql("published.sql"))
-
-    def _answers(self, result_id: str) -> str | None:
-        found = (files.answers_digest(path, result_id) for path, _ in self.places[result_id])
-        return next(filter(None, found), None)
 
 
 def contents() -> Contents:

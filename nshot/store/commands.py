@@ -2,34 +2,37 @@
 
 import json
 import shlex
-from typing import Any
+
+from pydantic import JsonValue
 
 from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
 
 
-def command_of(result: Result) -> str:
+def command_of(result: Result) -> str | None:
+    """Gives None for an imported result."""
     seeds, spec, settings, _ = open_catalogue().provenance(str(result.result_id))
-    limited = result.problem.sample is not None
+    if spec is None:
+        return None
     flags = {
-        "method": spec["method"],
-        "task": None if "data" in settings else settings.pop("task", spec["task"]),
+        "method": spec.method,
+        "task": None if "data" in settings else settings.pop("task", spec.task),
         **{name.replace("_", "-"): settings.pop(name, None) for name in ("data", "test_data", "endpoint")},
-        "model": spec["model"],
-        "languages": spec["language"],
-        "shots": spec["shots"],
+        "model": spec.model,
+        "languages": spec.language,
+        "shots": spec.shots,
         "seeds": ",".join(map(str, seeds)),
-        "limit": spec["queries"] if limited else None,
-        "shot-unit": "total" if spec.get("shot_unit") == "total" else None,
-        "support-language": spec.get("support_language") if spec.get("support_language") != spec["language"] else None,
-        "ways": spec.get("ways"),
+        "limit": result.problem.sample and spec.queries,
+        "shot-unit": "total" if spec.shot_unit == "total" else None,
+        "support-language": spec.support_language if spec.support_language != spec.language else None,
+        "ways": spec.ways,
     }
     words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
     words += [word for name, value in settings.items() for word in ("--set", f"{name}={_toml(value)}")]
     return shlex.join(["nshot", "run", *words, "--recompute"])
 
 
-def _toml(value: Any) -> str:
+def _toml(value: JsonValue) -> str:
     """JSON's strings, numbers and booleans are TOML too."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"

@@ -45,19 +45,6 @@ def opened(path: Path) -> Iterator[pq.ParquetFile]:
         raise NshotError(f"{path.name} is damaged, or not an nshot result file. Remove it, and run again.") from error
 
 
-@lru_cache(maxsize=10_000)  # result files never change
-def answers_digest(path: Path, result_id: str) -> str | None:
-    """A hash of the gold answers in a result's lowest seed. Gives None if they were not kept, or cannot be read."""
-    try:
-        with opened(path) as file:
-            runs = file.read(["result_id", "outcomes.list.element.gold"], use_threads=False)
-    except (FileNotFoundError, NshotError):
-        return None
-    outcomes = runs["outcomes"][runs["result_id"].index(result_id).as_py()].values  # a file is sorted by seed
-    gold = outcomes.field("gold").to_pylist()
-    return digest(gold) if any(gold) else None
-
-
 def read_folder(folder: Path, reader: Callable[[Path], pa.Table]) -> tuple[dict[Path, pa.Table], list[str]]:
     """The sound files, and what is wrong with the others."""
     tables: dict[Path, pa.Table] = {}

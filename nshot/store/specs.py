@@ -10,7 +10,7 @@ from nshot import languages
 from nshot.example import Kind
 from nshot.methods import METHODS
 from nshot.methods.method import Choice, Circumstances, Method, Scope
-from nshot.spec import Frozen, digest
+from nshot.spec import Frozen, RunSpec, digest
 from nshot.tasks import all_tasks
 
 
@@ -55,3 +55,12 @@ def options_of(method: str, options: str) -> Frozen | None:
         return METHODS[method].options_type.model_validate_json(options)
     except (KeyError, ValidationError):
         return None
+
+
+def spec_of(stored: str) -> RunSpec | None:
+    """Gives None for an imported score. Options that this nshot cannot read are left out."""
+    values = json.loads(stored)
+    if "imported" in values:
+        return None
+    options = options_of(values["method"], json.dumps(values["options"])) or Frozen()
+    return RunSpec.model_validate(values | {"options": options}, extra="ignore")

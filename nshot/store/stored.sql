@@ -14,6 +14,8 @@ WITH totals AS (
         totals.*, method, setting, model, task, dataset, split, language, support_language, source_language,
         source_examples, ways AS classes, shots, shot_unit, support_size, scoring_mode, uses_bitext,
         target_dev_selection, query_set, examples, split_size, unknown_share, note, settings,
+        environment ->> 'answers' AS answers, environment ->> 'training data' AS training,
+        settings ->> 'test_data' AS test_file,
         spec ->> ['imported', 'variant', 'low', 'high', 'revision', 'private', 'ways', 'data', 'options'] AS spec
     FROM run_files JOIN totals USING (result_id, seed)
 )
@@ -30,5 +32,5 @@ SELECT
     spec[9] AS options,
     pooled.* EXCLUDE (result_id, low, high)
 FROM results JOIN pooled USING (result_id)
--- Versions and editions are numbered in this order, so the shipped results keep the first number.
-ORDER BY unpublished, created, result_id
+-- Versions and editions are numbered in this order.
+ORDER BY unpublished, created DESC, result_id

@@ -93,9 +93,8 @@ class TaskData:
         """What support may be drawn from: no query, translation of a query, or repeat."""
         key = support_language, language
         if key not in self._pools:
-            queries = [*self.queries(language), *self.queries(support_language)]
             examples = self.split(support_language, self.support_split(support_language))
-            self._pools[key] = without_repeats(without_queries(examples, queries))
+            self._pools[key] = without_repeats(without_queries(examples, self._queries_in(key)))
         return self._pools[key]
 
     def near_copies(self, support_language: str, language: str) -> list[Example]:
@@ -103,7 +102,7 @@ class TaskData:
         key = support_language, language
         if key not in self._near_copies:
             examples = self.split(support_language, self.support_split(support_language))
-            self._near_copies[key] = near_copies(examples, [*self.queries(language), *self.queries(support_language)])
+            self._near_copies[key] = near_copies(examples, self._queries_in(key))
         return self._near_copies[key]
 
     def trainer_for(self, source_language: str) -> "TaskData":
@@ -116,17 +115,19 @@ class TaskData:
         split = source.task.dev_split if dev else "train"
         key = source_language, split, language
         if key not in self._sources:
-            scored = (source_language, *source.task.queries_in_train)
-            queries = [query for code in scored for query in source.split(code, source.task.query_split)]
+            queries = source._queries_in([source_language, *source.task.queries_in_train])
+            queries += self._queries_in([language])
             # A benchmark's train split keeps a pair that shares only its premise with a query, as in published work.
             is_benchmark = source.task.source is not None
-            examples = without_queries(
-                source.split(source_language, split), [*queries, *self.queries(language)], by_cluster=not is_benchmark
-            )
+            examples = without_queries(source.split(source_language, split), queries, by_cluster=not is_benchmark)
             found = SourceData(source.task, source_language, source.labels, examples)
             alike = (known for other, known in self._sources.items() if other[:2] == key[:2])
             self._sources[key] = next((known for known in alike if known.examples == examples), found)
         return self._sources[key]
+
+    def _queries_in(self, codes: Sequence[str]) -> list[Example]:
+        """There may be none, as in a fold of a very small file."""
+        return [query for language in codes for query in self.split(language, self.task.query_split)]
 
     @property
     def _source(self) -> Source:
@@ -137,8 +138,10 @@ class TaskData:
         task = self.task
         if task.split_by_id:
             everything = identified(self._examples(language, task.query_split))
-            shares = {True: task.support_splits[0], False: task.query_split}
-            return [e for e in everything if shares[int(digest(e.cluster), 16) < SUPPORT_SHARE * 2**64] == split]
+            support = {e.id for e in everything if int(digest(e.cluster), 16) < SUPPORT_SHARE * 2**64}
+            if split == task.support_splits[0]:
+                return [example for example in everything if example.id in support]
+            return [example for example in everything if example.id not in support and split == task.query_split]
         examples = self._examples(language, split)
         if task.kind == "translation":
             english = {example.id: example.text for example in self._examples("en", split)}

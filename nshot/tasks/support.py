@@ -59,7 +59,7 @@ def without_queries(examples: Iterable[Example], queries: Iterable[Example], by_
     """Leaves out whatever shares an id, its wording or a translation with a query and, if asked, its cluster."""
 
     def marks(example: Example) -> list[object]:
-        found = [example.id, example.wording, *(("answer", bare(answer)) for answer in example.answers)]
+        found: list[object] = [example.id, example.wording, *(("answer", bare(answer)) for answer in example.answers)]
         return [*found, example.cluster] if by_cluster else found
 
     taken = {mark for query in queries for mark in marks(query)}

@@ -23,7 +23,7 @@ MEMORISING = {
     "epochs": 25,
     "batch_size": 20,
 }
-NEAR_COPIES = [str, str.upper, "{}.".format, "  “{}”".format, lambda text: chr(ord(text[0]) + 0xFEE0) + text[1:]]
+NEAR_COPIES = [str, str.upper, "{}.".format, " “{}”～\u200b".format, lambda text: chr(ord(text[0]) + 0xFEE0) + text[1:]]
 WAYS_TO_FIT = [(name, kind) for name, method in METHODS.items() for kind in method.kinds if kind != "multiple-choice"]
 TASKS = {"classification": "mldoc", "translation": "word-translation", "entities": "conll"}
 
@@ -98,6 +98,11 @@ def test_a_saved_predictor_loads_and_predicts_the_same(name, kind, toy_data, set
         np.testing.assert_allclose(after.log_probabilities, before.log_probabilities, atol=1e-4)
     else:
         assert after == before
+
+    arrays = tmp_path / "saved" / saving.ARRAYS
+    arrays.write_bytes(arrays.read_bytes()[:-1] + b"\x7f")
+    with pytest.raises(nshot.NshotError, match="is damaged"):
+        saving.load(tmp_path / "saved", Shared())
 
 
 def test_a_folder_that_is_no_predictor_is_named(tmp_path):

@@ -223,7 +223,44 @@ def test_a_training_file_that_has_grown_is_another_curve_on_the_same_test_data(n
     for rows, shots in ((20, [1, 2]), (30, [2, 4])):
         nshot.run(data=two_label_columns(rows), test_data=test, method="tf-idf", shots=shots, seeds=0)
     found = nshot.scores(origin="local").query("metric == 'accuracy'").groupby("edition")["shots"].agg(list)
-    assert found.to_dict() == {"": [1, 2], "other training data 1": [2, 4]}
+    assert found.to_dict() == {"": [2, 4], "other training data 1": [1, 2]}
+
+
+def test_two_translation_columns_are_two_problems(nothing_shipped, tiny_gpt):
+    file = toy.write("words.csv", "\n".join(["text,de,fr", *(f"w{n},d{n},f{n}" for n in range(10))]))
+    for column, shots in (("de", 0), ("fr", 1)):
+        nshot.run(data=file, columns={"translation": column}, model=tiny_gpt, shots=shots, seeds=0)
+    assert set(nshot.scores(origin="local")["edition"]) == {"translation column de", "translation column fr"}
+
+
+def test_a_curve_joins_the_newest_version_of_each_language(nothing_shipped):
+    task = toy.write("t.toml", 'languages = ["de", "fr"]\nfiles = { train = "inbox.csv" }')
+    for rows, languages in ((10, ["de"]), (20, ["de", "fr"])):
+        two_label_columns(rows)
+        nshot.run(task=str(task), method="tf-idf", languages=languages, shots=1, seeds=0)
+    found = nshot.scores(origin="local").query("metric == 'accuracy'").groupby("problem")["split_size"].agg(list)
+    assert sorted(found) == [[10], [20, 20]]
+
+
+def test_other_seeds_with_other_classes_are_no_other_version(nothing_shipped):
+    file = toy.write("f.csv", "\n".join(["text,label", *(f"t{n},{'abcde'[n % 5]}" for n in range(50))]))
+    for shots, seeds in ((1, [0, 1]), (2, [1, 2]), (3, [2, 3])):
+        nshot.run(data=file, method="tf-idf", ways=2, shots=shots, seeds=seeds)
+    assert set(nshot.scores(origin="local")["edition"]) == {""}
+
+
+def test_a_curve_never_joins_two_trainings(nothing_shipped, tiny_bert):
+    test = toy.write("test.csv", "text,label\nmy parcel,b\nmy money,a")
+    for flip, shots in (((), [0, 1]), ((0, 1), [2])):
+        files = {"data": two_label_columns(flip=flip), "test_data": test}
+        nshot.run(**files, method="transfer", model=tiny_bert, frozen_layers=1, epochs=1, shots=shots, seeds=0)
+    found = nshot.scores(origin="local").query("metric == 'accuracy'")
+    assert set(found.query("edition == ''")["shots"]) == {2}
+
+
+def test_transfer_takes_a_file_with_fewer_rows_than_folds(nothing_shipped, tiny_bert):
+    scores = nshot.run(data=two_label_columns(4), method="transfer", model=tiny_bert, frozen_layers=1, epochs=1)
+    assert set(scores["examples"]) == {4}
 
 
 def test_each_setting_goes_to_the_methods_that_take_it(tickets, tiny_bert, tiny_gpt):

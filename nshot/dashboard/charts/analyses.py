@@ -114,17 +114,17 @@ def by_distance(results: Sequence[Result]) -> list[Points]:
 
 
 def scatters(
-    panels: Mapping[str, Points], x_title: str, title: str, palette: style.Palette, across: int
+    panels: Sequence[tuple[str, Points]], x_title: str, title: str, palette: style.Palette, across: int
 ) -> style.Chart:
     """A point for each language, with Pearson's correlation beside each panel's name."""
-    spots = [np.array([(x, result.value) for result, x in points.items()]) for points in panels.values()]
+    spots = [np.array([(x, result.value) for result, x in points.items()]) for _, points in panels]
     names = [
         f"{name}: r = {np.corrcoef(own.T)[0, 1]:.2f}, {len(own)} languages"
-        for name, own in zip(panels, spots, strict=True)
+        for (name, _), own in zip(panels, spots, strict=True)
     ]
     layout, height = style.panels(names, across, style.axis(x_title), style.axis(), shared_y=False)
     traces = []
-    for number, points in enumerate(panels.values()):
+    for number, (_, points) in enumerate(panels):
         results, place, named = list(points), style.place(number), _with_room_for_a_name(spots[number])
         layout["yaxis" + place["yaxis"][1:]]["title"] = {"text": labels.metric(results[0].metric)}
         look = {"mode": "markers+text", "marker": palette.marker(results[0], 7), "textposition": "top center"}

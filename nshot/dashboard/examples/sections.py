@@ -8,7 +8,7 @@ from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts.style import point_id
 from nshot.dashboard.examples import confusion, sentences
 from nshot.dashboard.examples.stored_run import StoredRun, disagreements, errors, stored_run
-from nshot.dashboard.examples.texts import Texts, as_draft, texts_of
+from nshot.dashboard.examples.texts import RunTexts, as_draft, texts_of
 from nshot.dashboard.tables import display as tables
 from nshot.drafts.draft import MOST_DEMONSTRATIONS
 from nshot.errors import NotDownloaded, NshotError
@@ -25,9 +25,9 @@ ROWS, SENTENCES_SHOWN = 50, 8
 STORED_AS = {RIGHT: "(a reference)", COPIED: "(repeats the prompt)"}
 
 
-def load_texts(result: Result, run: StoredRun) -> Texts:
+def load_texts(result: Result, run: StoredRun) -> RunTexts:
     """Without the dataset at hand, it offers the download, and gives no texts."""
-    nothing = Texts({}, [], None)
+    nothing = RunTexts({}, [], None)
     if result.origin == "imported" or not (task := all_tasks().get(result.task)):
         st.caption("Results hold no texts, so the examples of this one are named by their ids.")
         return nothing
@@ -68,7 +68,7 @@ def by_label(run: StoredRun, kind: str) -> None:
         st.caption(caption)
 
 
-def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
+def mistakes(run: StoredRun, texts: RunTexts, kind: str) -> None:
     wrong = errors(run.outcomes)
     confident = wrong["confidence"].notna().any()
     st.subheader(
@@ -85,7 +85,7 @@ def mistakes(run: StoredRun, texts: Texts, kind: str) -> None:
         tables.show(_listed(wrong, texts, {"prediction": "Predicted"}), "errors")
 
 
-def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: Texts, kind: str) -> None:
+def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: RunTexts, kind: str) -> None:
     st.subheader("Where two systems disagree", anchor=False)
     names = {key: labels.full_name(rival) for key, rival in rivals.items()}
     closest = max(rivals, key=lambda key: (rivals[key].shots == result.shots, rivals[key].value))
@@ -109,7 +109,7 @@ def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: Te
         tables.show(_listed(split, texts, {"prediction": "This system", "other": "The other"}), "disagreements")
 
 
-def exact_prompt(result: Result, run: StoredRun, texts: Texts) -> None:
+def exact_prompt(result: Result, run: StoredRun, texts: RunTexts) -> None:
     known = [
         name for name in dict.fromkeys([*errors(run.outcomes).index, *run.outcomes.index]) if name in texts.queries
     ]
@@ -135,14 +135,14 @@ def exact_prompt(result: Result, run: StoredRun, texts: Texts) -> None:
     st.page_link("pages/playground.py", label="Open in playground", icon=":material/chat:", query_params=link)
 
 
-def _sentences(outcomes: pd.DataFrame, texts: Texts, kind: str, captions: dict[str, str]) -> None:
+def _sentences(outcomes: pd.DataFrame, texts: RunTexts, kind: str, captions: dict[str, str]) -> None:
     known = outcomes[outcomes.index.isin(list(texts.queries))].head(SENTENCES_SHOWN)
     for name, outcome in known.iterrows():
         words = texts.queries[str(name)].words
         st.html("".join(sentences.drawn(words, kind, outcome[c], outcome["gold"], captions[c]) for c in captions))
 
 
-def _listed(outcomes: pd.DataFrame, texts: Texts, answers: dict[str, str]) -> pd.DataFrame:
+def _listed(outcomes: pd.DataFrame, texts: RunTexts, answers: dict[str, str]) -> pd.DataFrame:
     rows = []
     for name, outcome in outcomes.head(ROWS).iterrows():
         query = texts.queries.get(str(name))

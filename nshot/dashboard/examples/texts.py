@@ -17,17 +17,17 @@ _reading = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Texts:
+class RunTexts:
     queries: dict[str, Example]
     support: list[Example]
     prompt: Prompt | None
     """It is set for a prompted run whose support set the dataset still has."""
 
 
-def texts_of(result: Result, run: StoredRun, download: bool) -> Texts:
+def texts_of(result: Result, run: StoredRun, download: bool) -> RunTexts:
     """Raises NotDownloaded unless it may download."""
-    options = open_catalogue().provenance(str(result.result_id)).spec["options"]
-    prompt = Prompt(**options["prompt"]) if "prompt" in options else None
+    spec = open_catalogue().provenance(str(result.result_id)).spec
+    prompt = result.method.prompt_of(spec.options) if spec else None
     with _reading:
         data = _data(result.task, result.language, download, paths.data())
         queries, pool = data.queries(result.language), []
@@ -38,7 +38,7 @@ def texts_of(result: Result, run: StoredRun, download: bool) -> Texts:
         queries, pool = from_english(queries, queries), from_english(pool)
     by_id = {example.id: example for example in pool}
     support = [by_id[name] for name in run.support_ids if name in by_id]
-    return Texts(
+    return RunTexts(
         {query.id: query for query in queries}, support, prompt if len(support) == len(run.support_ids) else None
     )
 
@@ -52,14 +52,14 @@ def _data(task: str, _language: str, download: bool, _folder: object) -> TaskDat
 def as_draft(prompt: Prompt, support: list[Example], query: Example, labels: list[str], model: str) -> Draft:
     """The same prompt, for the playground."""
 
-    def bare(answer: str) -> str:
+    def without_delimiter(answer: str) -> str:
         return answer.removeprefix(prompt.delimiter)
 
     return Draft(
         **prompt.model_dump(include={"directive", "template", "delimiter", "separator"}),
-        labels=tuple(map(bare, prompt.candidates(query, labels))),
+        labels=tuple(map(without_delimiter, prompt.candidates(query, labels))),
         demonstrations=tuple(
-            Demonstration(text=e.text, pair=e.pair, answer=bare(prompt.answer(e, labels))) for e in support
+            Demonstration(text=e.text, pair=e.pair, answer=without_delimiter(prompt.answer(e, labels))) for e in support
         ),
         text=query.text,
         pair=query.pair,

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from nshot.methods import METHODS
 from nshot.report import labels
 from nshot.report.series import grouped
-from nshot.store.results import Result
+from nshot.store.results import FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER, Result
 from nshot.tasks import all_tasks
 
 AVERAGE = "average"
@@ -49,9 +50,10 @@ def blocks_of(results: Sequence[Result]) -> list[Block]:
     def place(block: Block) -> tuple:
         """The transfer settings come first, then the methods' own, and last those with a whole training set."""
         first, setting = block.rows[0].first, block.rows[0].first.supervision.setting
-        section = list(labels.SETTINGS).index(setting) if setting in labels.SETTINGS else 1.5
-        method = "" if setting in labels.SETTINGS else first.system.method
-        return section, method, first.problem.split is None, -1 if first.shots is None else first.shots
+        order = [ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER, *sorted(METHODS), *labels.SETTINGS]
+        name = setting if setting in labels.SETTINGS else first.system.method
+        section = order.index(name) if name in order else len(order)
+        return section, name, first.problem.split is None, -1 if first.shots is None else first.shots
 
     return sorted(blocks, key=place)
 

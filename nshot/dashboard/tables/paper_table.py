@@ -23,14 +23,15 @@ def sheet_of(blocks: list[Block], grouping: str = "") -> Sheet:
     columns += [Column(languages.name(code), "number", group, code) for group, own in groups.items() for code in own]
     firsts = [row.first for block in blocks for row in block.rows]
     tasks, splits = {first.task for first in firsts}, {first.problem.split for first in firsts} - {None}
-    sections = grouped(firsts, labels.setting)
+    sections = grouped(firsts, lambda first: first.supervision.setting)
     lines = []
     for number, block in enumerate(blocks):
         for row in block.rows:
             first, section = row.first, labels.setting(row.first)
             shared = [n for n in labels.notes(first) if all(n in labels.notes(one) for one in row.results.values())]
             remarks = [*_remarks(first, len(tasks) > 1, len(splits) > 1), *shared]
-            name = _name(first, with_method=len({other.system.method for other in sections[section]}) > 1)
+            methods = {other.system.method for other in sections[first.supervision.setting]}
+            name = _name(first, with_method=len(methods) > 1)
             cells = [Cell(name, notes=remarks), *_average(row, block), source_cell(first)]
             for column in columns[len(cells) :]:
                 result = row.results.get(column.short)

@@ -14,7 +14,7 @@ from nshot.models.server.model import ServerModel
 from nshot.models.server.replies import Replies
 from nshot.spec import digest
 from nshot.tasks import Task
-from nshot.tasks.prompts import declared_variants
+from nshot.tasks.prompts import Prompt, declared_variants
 
 
 class InContext(Method[Settings, Options]):
@@ -73,6 +73,9 @@ class InContext(Method[Settings, Options]):
         if task.id in facts(cell.model.name).trained_on:
             notes.append("The model was instruction-tuned on this task, so even zero shots are supervised.")
         return Design(options=options, scoring_mode=options.scoring or usual_mode, notes=tuple(notes))
+
+    def prompt_of(self, options: Options) -> Prompt:
+        return options.prompt
 
     def scope(self, options: Options) -> Scope:
         return Scope(from_english=options.direction == "from-english")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import sklearn
@@ -69,7 +70,7 @@ class TfIdfLearner(Learner[Options]):
     def fit(self, support: Sequence[Example], labels: Sequence[str], unlabelled: Unlabelled, seed: int) -> Regression:
         numbers = {label: number for number, label in enumerate(labels)}
         targets = [numbers[example.label] for example in support]
-        classes, counts = sorted(set(targets)), self._ngrams().of(support)
+        classes, counts = sorted(set(targets)), self._ngrams.of(support)
         present, texts = np.unique(counts.indices, return_counts=True)
         most = min(MOST_FEATURES, MOST_WEIGHTS // len(classes))
         features = np.sort(present[np.argsort(-texts, kind="stable")[:most]])
@@ -85,10 +86,11 @@ class TfIdfLearner(Learner[Options]):
                 model.fit(weighting.transform(counts[:, features]), targets)
             fitted = classes[-len(model.coef_) :]  # of two classes, scikit-learn weighs only the second
             weights[fitted], biases[fitted] = model.coef_, model.intercept_
-        return Regression(self.setup, self._ngrams(), tuple(labels), features, weighting.idf_, weights, biases)
+        return Regression(self.setup, self._ngrams, tuple(labels), features, weighting.idf_, weights, biases)
 
     def restore(self, learnt: Learnt) -> Regression:
-        return Regression(self.setup, self._ngrams(), learnt.labels, **learnt.arrays)
+        return Regression(self.setup, self._ngrams, learnt.labels, **learnt.arrays)
 
+    @cached_property
     def _ngrams(self) -> NGrams:
-        return self.setup.shared.once((self.setup.options, self.setup.upcoming), lambda: NGrams(self.setup))
+        return NGrams(self.setup)

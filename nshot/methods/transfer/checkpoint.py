@@ -48,7 +48,7 @@ class Checkpoint(Training):
         return self.point.epochs * tokens_in(self.source.examples)
 
     def complete(self) -> None:
-        """A cluster's worker may have only the dev score of a checkpoint that was not selected. That is enough."""
+        """Where a dev split selects, a stored dev score completes it, since only the best one's weights are needed."""
         if self._setup.dev:
             self.dev_score()
         elif not (self.folder / paths.WEIGHTS).exists():

@@ -7,7 +7,7 @@ import torch
 
 from nshot.example import Example, Kind
 from nshot.methods.learner import Learnt, Predictor, Setup
-from nshot.methods.transfer.heads import Classifier, EntityTagger, Head, Tagger
+from nshot.methods.transfer.heads import EntityTagger, Head, Tagger, TextClassifier
 from nshot.methods.transfer.parser import Parser
 from nshot.methods.transfer.recipes import Options
 from nshot.metrics.predictions import Predictions
@@ -21,7 +21,7 @@ def new_head(kind: Kind, labels: Sequence[str], width: int, gold_pos: bool) -> H
     if kind == "parsing":
         head = Parser(width, labels, gold_pos)
     elif kind == "classification":
-        head = Classifier(width, labels)
+        head = TextClassifier(width, labels)
     elif kind == "entities":
         head = EntityTagger(width, labels)
     else:

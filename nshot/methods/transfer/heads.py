@@ -51,10 +51,10 @@ class LinearHead(Head):
         return nn.functional.cross_entropy(self.linear(self.dropout(vectors)), targets, reduction="sum")
 
 
-class Classifier(LinearHead):
-    def narrowed(self, labels: Sequence[str]) -> "Classifier":
+class TextClassifier(LinearHead):
+    def narrowed(self, labels: Sequence[str]) -> "TextClassifier":
         """A copy that chooses among these labels alone."""
-        rows, head = [self.index[label] for label in labels], Classifier(self.linear.in_features, labels)
+        rows, head = [self.index[label] for label in labels], TextClassifier(self.linear.in_features, labels)
         head.linear.load_state_dict({name: weights[rows] for name, weights in self.linear.state_dict().items()})
         return head.to(self.linear.weight.device).eval()
 

@@ -11,7 +11,7 @@ from nshot.methods.learner import Learner, Learnt, Unlabelled, best
 from nshot.methods.transfer import adaptation
 from nshot.methods.transfer.checkpoint import Checkpoint
 from nshot.methods.transfer.fine_tuned import FineTuned, new_head
-from nshot.methods.transfer.heads import Classifier, Head
+from nshot.methods.transfer.heads import Head, TextClassifier
 from nshot.methods.transfer.recipes import Options
 from nshot.models import hardware, tensor_files, training
 from nshot.models.encoder import Encoder
@@ -91,6 +91,6 @@ class TransferLearner(Learner[Options]):
 
 def _choosing_among(labels: Sequence[str], head: Head) -> Head:
     """A run may score only some of the classes that the head was trained on."""
-    if isinstance(head, Classifier) and head.labels != tuple(labels):
+    if isinstance(head, TextClassifier) and head.labels != tuple(labels):
         return head.narrowed(labels)
     return head
