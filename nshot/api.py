@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Names = str | Sequence[str] | None
 Counts = int | Sequence[int] | None
+Choice = str | int | Sequence[str | int]
+"""One value for all the files, or one for the labelled file and one for the queries."""
 
 
 def run(
@@ -36,14 +38,19 @@ def run(
     return launch.work_left() if dry_run else scores_frame(launch.run(ray))
 
 
-def read_examples(path: str | Path, columns: Mapping[str, str] | None = None) -> "list[Example]":
+def read_examples(
+    path: str | Path,
+    columns: Mapping[str, Choice] | None = None,
+    *,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header_row: str | int | None = None,
+) -> "list[Example]":
     """In the file's order, with the unlabelled ones. `columns` may name the text, pair, label or translation."""
-    from nshot.formats.columns import Columns
-    from nshot.formats.reading import read_file
-    from nshot.spec import parse
-    from nshot.tasks.own.sources import path_of
+    from nshot.formats.options import file_settings
+    from nshot.tasks.own.sources import reading_of
 
-    return read_file(path_of(path), parse(Columns, columns or {})).examples
+    return reading_of(path, file_settings(columns, encoding, sheet, header_row)).examples
 
 
 def predict(
@@ -52,23 +59,35 @@ def predict(
     output: str | Path | None = None,
     method: str | None = None,
     model: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, Choice] | None = None,
+    *,
+    encoding: Choice | None = None,
+    sheet: Choice | None = None,
+    header_row: Choice | None = None,
+    overwrite: bool = False,
 ) -> "pd.DataFrame":
     """The queries' table, with `prediction` and `probability`. With no queries, it fills the unlabelled rows in."""
-    from nshot.formats.columns import Columns
+    from nshot.formats.options import file_settings
     from nshot.labelling.predictions import predict_file
-    from nshot.spec import parse
 
-    return predict_file(support, queries, output, method, model, parse(Columns, columns or {}))
+    settings = file_settings(columns, encoding, sheet, header_row)
+    return predict_file(support, queries, output, method, model, settings, overwrite)
 
 
-def import_results(path: str | Path, shots: int | Mapping[str, int] | None = None, **overrides: Any) -> int:
+def import_results(
+    path: str | Path,
+    shots: int | Mapping[str, int] | None = None,
+    language: str | Mapping[str, str] | None = None,
+    **overrides: Any,
+) -> int:
     """Stores another tool's results, and returns how many scores were new. The keywords are `nshot import`'s flags."""
     from nshot.store.imports import importing
     from nshot.store.imports.score import ImportOverrides
 
     counts = {"": shots} if isinstance(shots, int) else dict(shots or {})
-    return importing.import_results(Path(path).expanduser(), ImportOverrides(shots=counts, **overrides))
+    languages = {"": language} if isinstance(language, str) else dict(language or {})
+    given = ImportOverrides(shots=counts, languages=languages, **overrides)
+    return importing.import_results(Path(path).expanduser(), given)
 
 
 def scores(
@@ -118,7 +137,7 @@ def sql(query: str) -> "pd.DataFrame":
 def publish(
     task: Names = None, language: Names = None, shots: Counts = None, method: Names = None, model: Names = None
 ) -> int:
-    """Moves the matching local runs into results/runs, and returns how many there were."""
+    """Moves the matching local runs into results/runs, and returns their count. An import needs a task or a model."""
     from nshot.store import publishing
 
     return publishing.publish({"task": task, "language": language, "shots": shots, "method": method, "model": model})

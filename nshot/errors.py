@@ -40,7 +40,7 @@ def as_flag(option: str) -> str:
 def as_keyword(option: str) -> str:
     if option.endswith("_column"):
         return f'columns={{"{option.removesuffix("_column")}": ...}}'
-    return f"{option}=..."
+    return "overwrite=True" if option == "overwrite" else f"{option}=..."
 
 
 def explained(error: BaseException) -> NshotError:

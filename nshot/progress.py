@@ -28,7 +28,12 @@ class Progress:
     unit: str
 
 
-Event = Message | Progress
+@dataclass(frozen=True)
+class Pause:
+    """The work is between two steps and holds no model, so a listener may let other work use the models first."""
+
+
+Event = Message | Progress | Pause
 Listener = Callable[[Event], object]
 
 
@@ -51,6 +56,12 @@ def watched(listener: Listener | None = None, cancel: threading.Event | None = N
     finally:
         _listener.reset(listener_before)
         _cancel.reset(cancel_before)
+
+
+def pause() -> None:
+    if listener := _listener.get():
+        listener(Pause())
+    stop_if_cancelled()
 
 
 def stop_if_cancelled() -> None:

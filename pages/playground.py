@@ -39,6 +39,6 @@ else:
 
     if draft.model not in served.listed() and (measured := meter.measure(draft.model, draft.rendered())):
         used, window = measured
-        limit = window if is_local() else min(window, host.PUBLIC_TOKENS)
+        limit = window if is_local() else min(window, host.PUBLIC_LIMIT.prompt)
         allowed = f", of which this host allows {limit:,}" if limit < window else ""
         gauge.progress(min(used / limit, 1.0), f"{used:,} tokens in a window of {window:,}{allowed}")

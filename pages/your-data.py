@@ -19,13 +19,13 @@ st.caption(
     f"{limits.classes} classes. The file stays in {'this computer' if is_local() else 'the server'}'s memory while "
     "this page is open. It is never stored, and a link does not carry it."
 )
-reading = upload.reading_of("Labelled texts", "support")
+reading, options = upload.reading_of("Labelled texts", "support")
 
 if not reading:
     st.session_state.pop("work", None)
 elif reading.kind != "classification":
     st.info(f"This file is for {reading.kind}, which takes too long for a page. Run it from a terminal:")
-    st.code(shlex.join(["nshot", "run", "--data", reading.name]), language=None)
+    st.code(shlex.join(["nshot", "run", "--data", reading.name, *options.flags()]), language=None)
 elif not reading.labelled:
     st.info("No row has a label. Choose the label column, or label some rows.")
 else:

@@ -7,13 +7,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nshot.cli.flags import (
+    Encoding,
     Format,
+    HeaderRow,
     LabelColumn,
     Languages,
     Methods,
     Models,
-    Output,
+    OutputFormat,
     PairColumn,
+    Sheet,
     Shots,
     Tasks,
     TextColumn,
@@ -36,6 +39,9 @@ def run(
     pair_column: PairColumn = None,
     label_column: LabelColumn = None,
     translation_column: TranslationColumn = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    header_row: HeaderRow = None,
     model: Models = None,
     languages: Languages = None,
     shots: Shots = None,
@@ -54,7 +60,7 @@ def run(
     recompute: Annotated[
         bool, Option("--recompute", help="Compute stored runs again too, and say how far they agree.")
     ] = False,
-    output: Output = Format.table,
+    output: OutputFormat = Format.table,
 ) -> None:
     """Compute an experiment's runs, skipping those already stored, and show its scores."""
     # pandas would slow `--help` down
@@ -70,6 +76,9 @@ def run(
         "data": data,
         "test_data": test_data,
         "columns": columns(text_column, pair_column, label_column, translation_column) or None,
+        "encoding": encoding,
+        "sheet": sheet,
+        "header_row": header_row,
         "endpoint": endpoint,
         "task": names(task),
         "model": names(model),
@@ -94,7 +103,7 @@ def run(
             print_advice(results)
 
 
-def tasks(output: Output = Format.table) -> None:
+def tasks(output: OutputFormat = Format.table) -> None:
     """List the tasks and their languages."""
     import pandas as pd
 
@@ -105,7 +114,7 @@ def tasks(output: Output = Format.table) -> None:
     print_table(pd.DataFrame(rows, columns=["task", "title", "kind", "languages"]), output)
 
 
-def methods(output: Output = Format.table) -> None:
+def methods(output: OutputFormat = Format.table) -> None:
     """List the methods, with their kinds of task and their settings."""
     import pandas as pd
 
@@ -127,7 +136,7 @@ class Analysis(StrEnum):
 def analyse(
     analysis: Analysis,
     model: Annotated[str, Option(help="An encoder.")] = "google-bert/bert-base-multilingual-cased",
-    output: Output = Format.table,
+    output: OutputFormat = Format.table,
 ) -> None:
     """Probe each layer for the language, or measure each language's subword overlap with English."""
     from nshot.analyses import language_id, overlap

@@ -17,20 +17,29 @@ class Format(StrEnum):
     latex = "latex"
 
 
-Output = Annotated[Format, Option("--format")]
+OutputFormat = Annotated[Format, Option("--format")]
 Tasks = Annotated[list[str] | None, Option("--task", metavar="IDS", help="Task ids, as `nshot tasks` lists them.")]
 Languages = Annotated[list[str] | None, Option("--language", "--languages", metavar="CODES", help="Such as de,sw.")]
 Shots = Annotated[list[str] | None, Option("--shots", metavar="COUNTS", help="Such as 0,1,4.")]
 Methods = Annotated[list[str] | None, Option("--method", metavar="NAMES", help="As `nshot methods` lists them.")]
 Models = Annotated[list[str] | None, Option("--model", metavar="IDS", help="Hugging Face ids.")]
-TextColumn = Annotated[str | None, Option(help="Its header or number, if nshot picks the wrong one.")]
-PairColumn = Annotated[str | None, Option(help="For pairs: the second text's column.")]
-LabelColumn = Annotated[str | None, Option(help="Its header or number.")]
-TranslationColumn = Annotated[str | None, Option(help="In place of labels.")]
 
 
-def columns(*chosen: str | None) -> dict[str, str]:
-    return {role: name for role, name in zip(("text", "pair", "label", "translation"), chosen, strict=False) if name}
+def _file_option(metavar: str, meaning: str) -> Any:
+    return Option(metavar=metavar, help=meaning, rich_help_panel="Reading your files (give one twice for two files)")
+
+
+TextColumn = Annotated[list[str] | None, _file_option("COLUMN", "Its header or number, if nshot picks the wrong one.")]
+PairColumn = Annotated[list[str] | None, _file_option("COLUMN", "For pairs: the second text's column.")]
+LabelColumn = Annotated[list[str] | None, _file_option("COLUMN", "The column of labels or tags.")]
+TranslationColumn = Annotated[list[str] | None, _file_option("COLUMN", "In place of labels.")]
+Encoding = Annotated[list[str] | None, _file_option("NAME", "Such as utf-8, windows-1251 or mac-roman.")]
+Sheet = Annotated[list[str] | None, _file_option("NAME", "A workbook's sheet, by name or number.")]
+HeaderRow = Annotated[list[str] | None, _file_option("ROWS", "Such as 2, 1-3 or none.")]
+
+
+def columns(*chosen: list[str] | None) -> dict[str, list[str]]:
+    return {role: own for role, own in zip(("text", "pair", "label", "translation"), chosen, strict=False) if own}
 
 
 def names(values: list[str] | None) -> list[str] | None:

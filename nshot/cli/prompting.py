@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from nshot import progress
-from nshot.cli.flags import Format, Output
+from nshot.cli.flags import Format, OutputFormat
 from nshot.errors import unknown
 
 
@@ -24,7 +24,7 @@ def prompt(
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
     endpoint: Annotated[str | None, Option(help="An OpenAI-compatible server that has the model.")] = None,
     calibrate: Annotated[bool, Option(help="Contextual calibration.")] = False,
-    output: Output = Format.table,
+    output: OutputFormat = Format.table,
 ) -> None:
     """Answer one prompt, with none of its demonstrations and then with more and more."""
     import pandas as pd

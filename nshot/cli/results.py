@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import nshot
 from nshot import progress
-from nshot.cli.flags import Format, Languages, Methods, Models, Output, Shots, Tasks, counts, names
+from nshot.cli.flags import Format, Languages, Methods, Models, OutputFormat, Shots, Tasks, counts, names
 from nshot.errors import NshotError
 
 
@@ -18,7 +18,7 @@ def scores(
     method: Methods = None,
     model: Models = None,
     origin: Annotated[list[str] | None, Option(metavar="NAMES", help="published, shipped, local or imported.")] = None,
-    output: Output = Format.table,
+    output: OutputFormat = Format.table,
 ) -> None:
     """Show measured and published scores, with seeds pooled."""
     from nshot.cli.output import print_scores  # pandas would slow `--help` down
@@ -46,7 +46,7 @@ def compare(
     method: Methods = None,
     model: Models = None,
     calibration: Annotated[str, Option(help="For prompts: none, contextual or batch.")] = "none",
-    output: Output = Format.table,
+    output: OutputFormat = Format.table,
 ) -> None:
     """Test every pair of matching measured results that share their queries."""
     from nshot.cli.output import print_table
@@ -66,7 +66,7 @@ def compare(
     print_table(tests, output)
 
 
-def sql(query: Annotated[str, Argument(help="DuckDB SQL.")], output: Output = Format.table) -> None:
+def sql(query: Annotated[str, Argument(help="DuckDB SQL.")], output: OutputFormat = Format.table) -> None:
     """Query scores, runs, outcomes and the other tables."""
     from nshot.cli.output import print_table
 
@@ -77,22 +77,24 @@ def import_results(
     path: Annotated[Path, Argument(help="An lm-evaluation-harness results file or folder, or a CSV of scores.")],
     model: Annotated[str | None, Option(help="The model's name.")] = None,
     task: Annotated[str | None, Option(help="The task's name.")] = None,
-    language: Annotated[str | None, Option(help="For the tasks whose name ends in no language code.")] = None,
+    language: Annotated[list[str] | None, Option(metavar="CODE|TASK=CODE", help="Where it is not plain.")] = None,
     shots: Annotated[list[str] | None, Option(metavar="N|TASK=N", help="Where the file does not say.")] = None,
     split: Annotated[str | None, Option(help="Where the file does not say.")] = None,
     method: Annotated[str | None, Option(help="For a CSV without that column.")] = None,
-    scale: Annotated[int | None, Option(min=1, help="For a CSV: a perfect score, 1 or 100.")] = None,
+    scale: Annotated[int | None, Option(min=1, help="A perfect score, 1 or 100, if that is unclear.")] = None,
+    encoding: Annotated[str | None, Option(help="Such as windows-1251, if nshot finds the wrong one.")] = None,
 ) -> None:
     """Add another tool's results. What its file does not say is asked for."""
     given = dict(part.rpartition("=")[::2] for part in names(shots) or ())
     by_task = dict(zip(given, counts("--shots", list(given.values())) or (), strict=False))
-    overrides = {"model": model, "task": task, "language": language, "split": split, "method": method, "scale": scale}
-    nshot.import_results(path, by_task, **overrides)
+    languages = dict(part.rpartition("=")[::2] for part in names(language) or ())
+    overrides = {"model": model, "task": task, "split": split, "method": method, "scale": scale, "encoding": encoding}
+    nshot.import_results(path, by_task, languages, **overrides)
 
 
 def publish(
     task: Tasks = None, language: Languages = None, shots: Shots = None, method: Methods = None, model: Models = None
 ) -> None:
-    """Move local runs, all or those that match, into results/runs."""
+    """Move local runs, all or those that match, into results/runs. An import needs --task or --model."""
     moved = nshot.publish(names(task), names(language), counts("--shots", shots), names(method), names(model))
     progress.say(f"Runs moved into results/runs: {moved}. Commit that folder to share them.")

@@ -1,11 +1,12 @@
 """Answers a draft: by its prompt as the shots grow, and by the methods that learn from its demonstrations."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nshot.drafts.draft import Draft
-from nshot.errors import NshotError
+from nshot.errors import NshotError, require
 from nshot.formats.reading import Reading
 from nshot.labelling.learners import learner_for
 from nshot.methods.in_context.learner import Prompted, PromptLearner, predict_together
@@ -20,6 +21,9 @@ from nshot.models.hub import ModelRef
 from nshot.models.server.model import ServerModel
 from nshot.models.shared import Shared
 from nshot.tasks.own.data import UNSTATED
+
+if TYPE_CHECKING:
+    from nshot.models.language_model import LanguageModel
 
 EVERY_COUNT_UP_TO = 8
 """With more demonstrations than this, only powers of two and the whole set are tried."""
@@ -45,17 +49,41 @@ class Answer:
         return cls(max(known, key=known.__getitem__, default=""), known)
 
 
-def by_shots(draft: Draft, model: ModelRef, shared: Shared, most_tokens: float = np.inf) -> dict[int, Answer]:
+class Limit(NamedTuple):
+    prompt: int
+    """Tokens in the longest prompt, with its answer."""
+    request: int
+    """Tokens to compute in all: each number of shots reads the query and every label again."""
+
+
+def by_shots(draft: Draft, model: ModelRef, shared: Shared, limit: Limit | None = None) -> dict[int, Answer]:
     """The model keeps the directive and the demonstrations, so that the next query does not pay for them."""
     support, prompt, loaded = draft.support, draft.prompt, shared.language_model(model)
     [whole] = LocalPrompter(loaded, prompt, draft.labels).whole(support, [draft.query])
-    if (tokens := loaded.window + whole.overflow) > (limit := min(loaded.window, most_tokens)):
-        raise NshotError(f"The prompt and its answer need {tokens:,} tokens, and the limit is {limit:,}. Shorten it.")
-    shown = [prompt.directive, *(prompt.demonstration(example, draft.labels) for example in support)]
-    loaded.remember(draft.separator.join(filter(None, shown)))
+    tokens, most_tokens = loaded.window + whole.overflow, min(loaded.window, limit.prompt if limit else loaded.window)
+    require(
+        tokens <= most_tokens,
+        f"The prompt and its answer need {tokens:,} tokens, and the limit is {most_tokens:,}. Shorten it.",
+    )
     most = len(support)
     counts = [n for n in range(most + 1) if most <= EVERY_COUNT_UP_TO or n == most or n.bit_count() < 2]
-    return _answers(draft, counts, PromptLearner(_setup(draft, model, shared, draft.calibrate)), draft.labels)
+    learner = PromptLearner(_setup(draft, model, shared, draft.calibrate))
+    if limit and (work := tokens + len(counts) * _tokens_per_count(draft, learner, loaded)) > limit.request:
+        raise NshotError(
+            f"With its labels, at each number of shots, this prompt needs about {work:,} tokens, and the limit here is "
+            f"{limit.request:,}. Shorten the query or the labels, or turn calibration off."
+        )
+    shown = [prompt.directive, *(prompt.demonstration(example, draft.labels) for example in support)]
+    loaded.remember(draft.separator.join(filter(None, shown)))
+    return _answers(draft, counts, learner, draft.labels)
+
+
+def _tokens_per_count(draft: Draft, learner: PromptLearner, model: "LanguageModel") -> int:
+    """The tokens that follow the demonstrations: the query and any inputs for calibration, with their answers."""
+    prompts = learner.fit([], draft.labels, {}, seed=0).prompts([draft.query])
+    directive, *inputs = map(len, model.encode([draft.prompt.directive, *(prompt.text for prompt in prompts)]))
+    answers = sum(request.scored for prompt in prompts for request in prompt.requests) or draft.prompt.max_tokens or 0
+    return sum(length - directive for length in inputs) + answers
 
 
 def by_server(draft: Draft, server: ServerModel) -> dict[int, Answer]:

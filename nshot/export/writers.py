@@ -17,7 +17,13 @@ _LATEX |= {"♠": r"$\spadesuit$", "†": r"$\dagger$", "◊": r"$\diamond$", "�
 
 
 def looks_like_formula(text: str) -> bool:
-    return bool(re.match(r"[\t\r]|\s*[=+\-@]", text)) and not re.fullmatch(_NUMBER, text)
+    """It also holds after apostrophes, so that `unescaped` can tell the one that was added from a text's own."""
+    return bool(re.match(r"'*([\t\r]|\s*[=+\-@])", text)) and not re.fullmatch(_NUMBER, text.lstrip("'"))
+
+
+def unescaped(cell: str) -> str:
+    """A cell as it was before `delimited` wrote it."""
+    return cell[1:] if cell.startswith("'") and looks_like_formula(cell) else cell
 
 
 def delimited(rows: Iterable[Iterable[str]], delimiter: str = ",", line_end: str = "\n") -> str:

@@ -1,171 +1,214 @@
-"""Finds a table's header, and which columns hold the texts and their answers."""
+"""Finds which of a table's columns hold the texts and their answers. Where that is not plain, it asks."""
 
-import re
-import tomllib
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from nshot.errors import NshotError
-from nshot.formats.table import Table, text_of
-from nshot.spec import Frozen
+from nshot.errors import require
+from nshot.formats.header import DATE, known_names, plain, with_header
+from nshot.formats.options import NONE, FileOptions
+from nshot.formats.table import Ambiguous, Layout, Table, listed, sample_of, text_of
 
-ROWS_TO_SEARCH = 50
-NONE = "none"
-
-
-class Columns(Frozen):
-    """A user's choice: each a header, a number from 1, or `none`. What is left out is found."""
-
-    text: str | None = None
-    pair: str | None = None
-    label: str | None = None
-    translation: str | None = None
+ADDED = ("prediction", "probability")
+"""The columns that nshot adds to a table. They are never guessed to be its labels."""
+LONGEST_LABEL = 100
 
 
-@dataclass(frozen=True)
-class Layout:
-    header: int | None
-    """The number of the header's row, or None if the table has no header."""
-    names: list[str]
-    roles: dict[str, int]
-    """The column of each field of `Columns` that the table has."""
+@dataclass(eq=False)
+class Column:
+    table: Table
+    layout: Layout
+    number: int
+
+    @cached_property
+    def key(self) -> str:
+        return plain(self.layout.names[self.number])
 
     @property
-    def first_row(self) -> int:
-        return 0 if self.header is None else self.header + 1
+    def inner_key(self) -> str:
+        """The last part of a nested name."""
+        _, dot, last = self.layout.names[self.number].rpartition(".")
+        return plain(last) if dot else ""
 
-    def same_texts(self) -> Columns:
-        """For a file of new texts, which probably has the same headers."""
-        return Columns(**{role: self.names[n] for role, n in self.roles.items() if role in ("text", "pair")})
+    @cached_property
+    def cells(self) -> list[str]:
+        """Those that are filled."""
+        rows = range(self.layout.first_row, len(self.table.rows))
+        return [cell for row in rows if (cell := text_of(self.table.cell(row, self.number)).strip())]
 
+    @cached_property
+    def letters(self) -> int:
+        return sum(sum(map(str.isalpha, cell)) for cell in set(self.cells[:2000]))
 
-class Ambiguous(NshotError):
-    """The user has to choose a column. `layout` has what is settled."""
+    @cached_property
+    def repeats(self) -> bool:
+        return 1 < len({cell.casefold() for cell in self.cells}) <= 0.7 * len(self.cells)
 
-    def __init__(self, cause: str, layout: Layout, *options: str) -> None:
-        super().__init__(cause, *options)
-        self.layout = layout
+    @property
+    def could_be_labels(self) -> bool:
+        """Labels are short and no dates. They repeat, unless only a few rows have one yet."""
+        is_sparse = 1 < len(self.cells) <= 0.7 * (len(self.table.rows) - self.layout.first_row)
+        if self.key.rstrip("0123456789") in ADDED or not (self.repeats or is_sparse):
+            return False
+        is_short = sum(map(len, self.cells)) <= LONGEST_LABEL * len(self.cells)
+        return is_short and not all(map(DATE.fullmatch, self.cells))
 
-
-def plain(header: object) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text_of(header)).casefold())
-
-
-def header_merit(row: Sequence[Any], chosen: Columns) -> int:
-    """How many roles the row names."""
-    cells = set(map(plain, row))
-    given = {role: plain(name) for role, name in chosen.canonical().items() if not name.isdecimal() and name != NONE}
-    return sum(not cells.isdisjoint([*names, given.get(role)]) for role, names in _known().items())
-
-
-def layout_of(table: Table, chosen: Columns, labelled: bool = True) -> Layout:
-    """Unless the file has to be `labelled`, only its texts are looked for, and a chosen header may be missing."""
-    chosen = chosen if labelled else chosen.model_copy(update={"label": None, "translation": None})
-    filled = [number for number, row in enumerate(table.rows) if any(text_of(cell).strip() for cell in row)]
-    if len(filled) <= table.keyed:
-        raise NshotError(f"{table.name} is empty. It needs a header, and a row for each text.")
-    header = 0 if table.keyed else _header(table, filled[:ROWS_TO_SEARCH], chosen)
-    start = filled[0] if header is None else header
-    width = len(table.rows[start]) if table.delimiter else max(map(len, table.rows))
-    cells = [] if header is None else [text_of(cell).strip() for cell in table.rows[header]]
-    names = [(cells[n] if n < len(cells) else "") or f"column {n + 1}" for n in range(width)]
-    layout = Layout(header, names, {})
-
-    keys, choices = list(map(plain, names)), chosen.canonical()
-    if not labelled:
-        choices = {
-            role: name for role, name in choices.items() if plain(name) in keys or name.isdecimal() or name == NONE
-        }
-    for role, name in choices.items():
-        if name != NONE:
-            layout.roles[role] = _chosen(table, layout, role, name)
-    if len(set(layout.roles.values())) < len(layout.roles):
-        raise Ambiguous(f"{table.name}: one column is chosen for two things. Choose another.", layout)
-    if {*keys} - {"id"} == {"source", "target"} and not choices:
-        layout.roles.update(text=keys.index("source"), translation=keys.index("target"))
-    for role in ("text", "pair", "label", "translation"):
-        answered = role in ("label", "translation") and {"label", "translation"} & layout.roles.keys()
-        if role not in choices and role not in layout.roles and not answered and (labelled or role in ("text", "pair")):
-            _by_name(table, layout, role)
-    _by_looks(table, layout, wants_label=labelled and "label" not in choices)
-    return layout
+    @property
+    def could_be_translations(self) -> bool:
+        """Ticket numbers have more digits than letters, and labels repeat."""
+        text = "".join(self.cells[:2000])
+        return sum(map(str.isalpha, text)) >= sum(map(str.isdigit, text)) and not self.repeats
 
 
-def _header(table: Table, rows: list[int], chosen: Columns) -> int | None:
-    """A row with known names or, failing that, the first full one. None if that looks like an example."""
-
-    def cells(row: int) -> list[str]:
-        return [text_of(cell).strip().casefold() for cell in table.rows[row]]
-
-    widths = {row: sum(map(bool, cells(row))) for row in rows}
-    wide = Counter(width for width in widths.values() if width > 1)
-    usual = min(wide, key=lambda width: (-wide[width], width), default=1)
-    named = max(rows, key=lambda row: (header_merit(table.rows[row], chosen), widths[row] >= usual))
-    merit, full = header_merit(table.rows[named], chosen), next(row for row in rows if widths[row] >= usual)
-    if merit > 1 or (merit and usual == 1):
-        return named
-    below = {pair for row in range(full + 1, len(table.rows)) for pair in enumerate(cells(row)) if pair[1]}
-    once = [cell for column, cell in enumerate(cells(full)) if (column, cell) not in below]
-    sentence = any(len(cell.split()) > 5 or (cell.endswith((".", "!", "。")) and " " in cell) for cell in once)
-    if header_merit(once, chosen) or (usual > 1 and len(once) == len(cells(full)) and not sentence):
-        return full
-    return named if merit and named < full else None
+def layout_of(table: Table, options: FileOptions, like: Layout | None = None) -> Layout:
+    """New texts are read `like` the labelled file, and only their texts are looked for."""
+    chosen = options.columns
+    require(chosen.get("text") != NONE, "The text column cannot be none.")
+    if like:
+        options.refuse(table.name, "a file of new texts", "label", "translation")
+    answers = [role for role in ("label", "translation") if chosen.get(role, NONE) != NONE]
+    require(len(answers) < 2, "Choose a label column or a translation column, and not both.")
+    layout = with_header(table, options.header_row, expected_names(options, like))
+    finder = Finder(table, replace(layout, chosen=frozenset(chosen)))
+    finder.take_chosen(chosen)
+    if like:
+        finder.find_texts_like(like)
+    else:
+        finder.find_all()
+    return finder.layout
 
 
-def _chosen(table: Table, layout: Layout, role: str, name: str) -> int:
-    found = [number for number, header in enumerate(layout.names) if plain(header) == plain(name)]
-    if name.isdecimal() and 0 < int(name) <= len(layout.names):
-        return int(name) - 1
-    if len(found) != 1:
-        raise _ask(table, layout, role, f"{len(found) or 'no'} columns are named {name!r}", range(len(layout.names)))
-    return found[0]
+def expected_names(options: FileOptions, like: Layout | None) -> dict[str, str]:
+    same = {role: like.names[n] for role, n in like.roles.items() if role in ("text", "pair")} if like else {}
+    return same | options.columns
 
 
-def _by_name(table: Table, layout: Layout, role: str) -> None:
-    free = {n: plain(name) for n, name in enumerate(layout.names) if n not in layout.roles.values()}
-    best, *others = _known()[role]
-    found = [n for n, name in free.items() if name == best] or [n for n, name in free.items() if name in others]
-    if len(found) > 1:
-        raise _ask(table, layout, role, f"several columns could hold the {role}", found)
-    if found:
-        layout.roles[role] = found[0]
+class Finder:
+    """Fills in a layout's roles."""
 
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self.table, self.layout, self.roles = table, layout, layout.roles
+        self.columns = [Column(table, layout, number) for number in range(len(layout.names))]
 
-def _by_looks(table: Table, layout: Layout, wants_label: bool) -> None:
-    """Texts are much the longest cells, and labels are the only short ones that repeat."""
-    body = table.rows[layout.first_row :]
+    @property
+    def free(self) -> list[Column]:
+        return [column for column in self.columns if column.number not in self.roles.values()]
 
-    def free() -> dict[int, list[str]]:
-        unused = (n for n in range(len(layout.names)) if n not in layout.roles.values())
-        columns = {n: [cell for row in body if n < len(row) and (cell := text_of(row[n]).strip())] for n in unused}
-        return {n: cells for n, cells in columns.items() if cells}
+    def wants(self, role: str) -> bool:
+        answered = role in ("label", "translation") and {"label", "translation"} & self.roles.keys()
+        return role not in self.roles and role not in self.layout.chosen and not answered
 
-    if "text" not in layout.roles:
-        letters = {n: sum(c.isalpha() for cell in set(cells) for c in cell) for n, cells in free().items()}
-        found = [n for n, count in letters.items() if count and 3 * count >= max(letters.values())]
+    def take_chosen(self, chosen: dict[str, str]) -> None:
+        for role, name in chosen.items():
+            if name == NONE:
+                continue
+            numbered = [column for column in self.columns if name == str(column.number + 1)]
+            exact = [column for column in self.columns if self.layout.names[column.number] == name]
+            found = numbered or exact or [column for column in self.columns if column.key == plain(name)]
+            if len(found) != 1:
+                raise self.question(role, f"{len(found) or 'no'} columns are named {name!r}", self.columns)
+            if found[0].number in self.roles.values():
+                raise self.question(role, "one column is chosen for two things", self.free)
+            self.roles[role] = found[0].number
+
+    def take(self, role: str, candidates: Sequence[Column]) -> None:
+        """Takes the only candidate, and asks if there are several."""
+        if len(candidates) > 1:
+            raise self.question(role, f"several columns could hold the {role}", candidates)
+        if candidates:
+            self.roles[role] = candidates[0].number
+
+    def find_all(self) -> None:
+        if not self.layout.chosen:
+            self._find_parallel_texts()
+        for role in ("text", "pair"):
+            if self.wants(role):
+                self.take(role, self.named(role))
+        if self.wants("label"):
+            self.take("label", self._named_labels())
+        if self.wants("text"):
+            self._find_text_by_looks([column for column in self.free if column not in self.named("translation")])
+        if self.wants("label") or self.wants("translation"):
+            self._find_answers_by_looks()
+
+    def find_texts_like(self, like: Layout) -> None:
+        for role in ("text", "pair"):
+            if role not in like.roles or not self.wants(role):
+                continue
+            name = like.names[like.roles[role]]
+            # A column that the labelled file has too holds something else there.
+            new = [column for column in self.free if like.header is None or column.key not in map(plain, like.names)]
+            if same := [column for column in self.free if column.key == plain(name) and like.header is not None]:
+                self.take(role, same)
+            elif role == "text" and len(self.columns) == 1 and self.layout.header is None:
+                self.take(role, self.columns)
+            elif like.header is None and self.layout.header is None and len(self.columns) == len(like.names):
+                self.roles[role] = like.roles[role]
+            elif new and (role not in like.chosen or len(self.columns) == 1):
+                self.take(role, [column for column in self.named(role) if column in new])
+                if role == "text" and self.wants(role):
+                    self._find_text_by_looks(new)
+            if self.wants(role):
+                raise self.question(role, f"it has no column {name!r}, as the labelled file has", self.free)
+
+    def named(self, role: str) -> list[Column]:
+        """A role's first name beats its others, and a whole name beats the last part of a nested one."""
+        best, *others = names = known_names()[role]
+        inner = [*names, *known_names().get(f"nested_{role}", ())]
+        return (
+            [column for column in self.free if column.key == best]
+            or [column for column in self.free if column.key in others]
+            or [column for column in self.free if column.inner_key in inner]
+        )
+
+    def question(self, role: str, cause: str, among: Iterable[Column]) -> Ambiguous:
+        table, layout = self.table, self.layout
+        where = table.name if layout.header is None or table.form == "records" else table.where(layout.header)
+        asked = f"{where}: {cause}. Choose the {role} column from: {described(among)}."
+        return Ambiguous(asked, f"{role}_column", table, layout)
+
+    def _find_parallel_texts(self) -> None:
+        """A source and a target, or the Hub's `translation` with two languages. English is taken as the target."""
+        rest = {column.key: column for column in self.columns if column.key != "id"}
+        sides = [column for column in self.columns if self.layout.names[column.number].startswith("translation.")]
+        if rest.keys() == {"source", "target"} and not rest["target"].repeats:
+            sides = [rest["source"], rest["target"]]
+        if len(sides) == 2:
+            text, translation = sorted(sides, key=lambda column: column.inner_key == "en")
+            self.roles.update(text=text.number, translation=translation.number)
+
+    def _named_labels(self) -> list[Column]:
+        found = self.named("label")
+        names = [column for column in self.free if column.key in known_names()["label_name"] and column.letters]
+        return names if names and all(column in names or not column.letters for column in found) else found
+
+    def _find_text_by_looks(self, among: Sequence[Column]) -> None:
+        """The texts have much the most letters."""
+        most = max((column.letters for column in among), default=0)
+        found = [column for column in among if column.letters and 3 * column.letters >= most]
         if len(found) != 1:
-            raise _ask(table, layout, "text", "it is not clear which column holds the texts", found or letters)
-        layout.roles["text"] = found[0]
-    if wants_label and not {"label", "translation"} & layout.roles.keys():
-        columns = free()
-        found = [n for n, cells in columns.items() if 1 < len({cell.casefold() for cell in cells}) <= 0.7 * len(cells)]
-        if len(found) > 1:
-            raise _ask(table, layout, "label", "several columns could hold the labels", found)
-        if found:
-            layout.roles["label"] = found[0]
+            raise self.question("text", "it is not clear which column holds the texts", found or self.free)
+        self.take("text", found)
+
+    def _find_answers_by_looks(self) -> None:
+        labels, translations = [], []
+        if self.wants("translation"):
+            translations = [column for column in self.named("translation") if column.could_be_translations]
+        if self.wants("label"):
+            doubtful = known_names()["doubtful_label"]
+            labels = [column for column in self.free if column.key in doubtful or column.could_be_labels]
+            labels = [column for column in labels if column not in translations]
+        if translations and not (labels and translations[0].key in ("reference", "english", "en")):
+            self.take("translation", translations)
+        elif translations:
+            raise self.question("label", "it could hold labels, or translations", [*labels, *translations])
+        elif len(labels) == 1 and not (labels[0].repeats or labels[0].key in doubtful):
+            raise self.question("label", "no label occurs often enough to show which column holds them", labels)
+        else:
+            self.take("label", labels)
 
 
-def _ask(table: Table, layout: Layout, role: str, cause: str, among: Iterable[int]) -> Ambiguous:
-    where = table.name if layout.header is None or table.keyed else table.where(layout.header)
-    listed = ", ".join(f"{n + 1} ({layout.names[n][:40]})" for n in list(among)[:30])
-    return Ambiguous(f"{where}: {cause}. Choose the {role} column from: {listed}.", layout, f"{role}_column")
-
-
-@cache
-def _known() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("column_names.toml").read_text(encoding="utf-8"))
+def described(columns: Iterable[Column]) -> str:
+    """Each column's number and name, with a sample."""
+    texts = (f"{c.number + 1} ({c.layout.names[c.number][:50]}: {sample_of(c.cells)})" for c in columns)
+    return listed(texts, most=30)

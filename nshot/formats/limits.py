@@ -11,8 +11,10 @@ class Limits:
     """Of the file in bytes, and of its texts in characters."""
     rows: int = 100_000
     classes: int = 500
+    label: int = 1_000
+    """Characters in one label."""
     text: int = 50_000
-    """Characters in one text. An Excel cell holds 32,767."""
+    """Characters in one text. A longer one is cut. An Excel cell holds 32,767."""
 
     @property
     def unpacked(self) -> int:
@@ -31,12 +33,12 @@ class Limits:
 
     def too_much(self, name: str) -> NshotError:
         return NshotError(
-            f"{name} holds more than the limit of {self.rows:,} rows, {self.cells:,} cells or "
+            f"{name} holds more than the limit of {self.rows:,} rows, {self.cells:,} cells and empty lines, or "
             f"{self.size:,} characters of text. Split it, or take a sample."
         )
 
 
 LOCAL = Limits()
 PUBLIC = Limits(size=2**20, rows=3_000, classes=100)
-"""Streamlit would put a larger upload on the disk, and more rows would keep other visitors waiting."""
+"""Streamlit would put a larger upload on the disk, and more rows would take too long on a shared machine."""
 HUB = Limits(size=2**32, rows=10_000_000)

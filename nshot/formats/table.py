@@ -1,140 +1,129 @@
-"""A file's cells, exactly as saved: with its titles, empty rows and extra columns."""
+"""A file's cells as they were saved, with its titles and extra columns, and without its empty rows."""
 
-import io
+import ast
+import datetime
 import json
 import math
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from nshot.errors import NshotError
 from nshot.formats.limits import Limits
-from nshot.formats.text import lines
 
-_HALF_CHARACTER = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
-"""In JSON, what is left of an emoji where a text was cut. No file can hold it, so it becomes U+FFFD."""
+Row = list[Any]
+MOST_HEADER_ROWS = 50
+"""A header is looked for among this many rows."""
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    rows: list[list[Any]]
+    form: Literal["delimited", "words", "workbook", "records"]
+    """Records have their fields' names as the first row. Words come from a file with one on each line."""
+    rows: list[Row]
     numbers: Sequence[int]
     """Each row's number, as the user's program shows it."""
+    encoding: str = ""
     delimiter: str = ""
-    """Set for delimited text."""
-    keyed: bool = False
-    """The first row holds the names of records' fields."""
+    sheet: str = ""
+    sheets: Sequence[str] = ()
+    """All that could have been read: a workbook's sheets, or a JSON object's lists."""
+    unread: Mapping[int, str] = field(default_factory=dict)
+    """Why a row could not be read at all, by its number."""
     remarks: Sequence[str] = ()
+    records: Sequence[Mapping[str, Any]] = ()
+    """For records: each one as it was, with its nested fields."""
+    content: bytes = b""
+    """For a workbook or a Parquet file: the file itself, to which predictions are added."""
 
     def where(self, row: int) -> str:
         return f"{self.name}, row {self.numbers[row]}"
 
+    def header_rows(self, layout: "Layout") -> str:
+        """As a user would choose them: 2, 1-3 or none."""
+        if layout.header is None:
+            return "none"
+        first, last = self.numbers[layout.header], self.numbers[layout.first_row - 1]
+        return str(first) if first == last else f"{first}-{last}"
 
-class FormulaError(str):
-    """What a failed formula leaves in its cell, such as #N/A."""
+    def cell(self, row: int, column: int) -> Any:
+        return self.rows[row][column] if column < len(self.rows[row]) else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: int | None
+    """The index of the row with the columns' names, or None if the table has none."""
+    first_row: int
+    """The index of the first row after all the rows of the header."""
+    names: list[str]
+    roles: dict[str, int] = field(default_factory=dict)
+    """The column of the text, and of any pair, label or translation."""
+    chosen: frozenset[str] = frozenset()
+    """The roles that the user chose a column for."""
+
+
+class Ambiguous(NshotError):
+    """The user has to choose. The table and the layout hold what is settled, so that a page can offer the choices."""
+
+    def __init__(self, cause: str, option: str, table: Table, layout: Layout | None = None) -> None:
+        super().__init__(cause, option)
+        self.table, self.layout = table, layout
 
 
 def text_of(cell: object) -> str:
     """Excel and pandas keep whole numbers as floats, and pandas marks a missing value with NaN."""
+    if isinstance(cell, str):
+        return cell
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, bool | list | dict):
         return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, datetime.time) and not (cell.second or cell.microsecond):
+        return cell.isoformat("minutes")
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def bounded(name: str, rows: Iterable[Sequence[Any]], limits: Limits) -> list[list[Any]]:
-    """Stops reading as soon as a limit is passed. Empty rows at the end are dropped."""
-    kept: list[list[Any]] = []
-    filled = cells = characters = last = 0
-    for row in rows:
-        kept.append(list(row))
-        cells += len(row) + 1
-        characters += sum(len(cell) for cell in row if isinstance(cell, str | bytes))
-        if any(cell not in (None, "") for cell in row):
-            filled, last = filled + 1, len(kept)
-        if filled > limits.rows + 1 or cells > limits.cells or characters > limits.unpacked:
-            raise limits.too_much(name)
-    return kept[:last]
+def items_of(cell: object) -> list[Any]:
+    """A cell as a list. pandas writes a list into a CSV file as ['a', 'b']."""
+    if isinstance(cell, str) and cell.startswith(("['", '["', "[]")) and len(cell) < 20_000:
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            cell = ast.literal_eval(cell)
+    if isinstance(cell, list):
+        return cell
+    return [cell] if text_of(cell).strip() else []
 
 
-def from_records(name: str, records: Iterable[tuple[int, Mapping[str, Any]]], limits: Limits) -> Table:
-    fields: dict[str, None] = {}
-    numbers = [0]
-
-    def rows() -> Iterator[list[Any]]:
-        for number, record in records:
-            fields.update(dict.fromkeys(record))
+def bounded(name: str, rows: Iterable[Sequence[Any]], limits: Limits) -> tuple[list[Row], list[int]]:
+    """The rows that are not empty, and their numbers. It stops reading as soon as a limit is passed."""
+    kept, numbers = [], []
+    cells = characters = 0
+    for number, row in enumerate(rows, start=1):
+        if row and any(text_of(cell).strip() for cell in row):
+            kept.append(list(row))
             numbers.append(number)
-            yield [record.get(field) for field in fields]
-
-    body = bounded(name, rows(), limits)
-    return Table(name, [list(fields), *body], numbers, keyed=True)
-
-
-def json_lines(name: str, text: str, limits: Limits) -> Table:
-    def parsed(number: int, line: str) -> Any:
-        try:
-            return json.loads(_HALF_CHARACTER.sub(lambda found: found[1] or r"\ufffd", line))
-        except (ValueError, RecursionError) as error:
-            number += getattr(error, "lineno", 1) - 1
-            raise NshotError(f"{name}, line {number}: this is not valid JSON. Write one object a line.") from error
-
-    def records() -> Iterator[tuple[int, Mapping[str, Any]]]:
-        array = text.lstrip().startswith("[")
-        for number, item in enumerate(parsed(1, text), 1) if array else ((n, parsed(n, s)) for n, s in lines(text)):
-            if not isinstance(item, dict):
-                raise NshotError(
-                    f'{name}, row {number}: expected an object, such as {{"text": "...", "label": "..."}}.'
-                )
-            yield number, item
-
-    return from_records(name, records(), limits)
+            cells += len(row)
+            characters += sum(len(cell) for cell in row if isinstance(cell, str))
+            if len(kept) > limits.rows + MOST_HEADER_ROWS or cells > limits.cells or characters > limits.unpacked:
+                raise limits.too_much(name)
+    return kept, numbers
 
 
-def parquet(name: str, content: bytes, limits: Limits) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        file = pq.ParquetFile(io.BytesIO(content))
-        unpacked = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
-        if file.metadata.num_rows > limits.rows or unpacked > limits.unpacked:
-            raise limits.too_much(name)
-        records = (record for batch in file.iter_batches(batch_size=16) for record in batch.to_pylist())
-        return from_records(name, enumerate(records, start=1), limits)
-    except (pa.ArrowException, OSError) as error:
-        raise NshotError(f"{name} is damaged, or not a Parquet file. Save it again.") from error
+def listed(items: Iterable[str], most: int = 8) -> str:
+    every = list(items)
+    shown = ", ".join(every[:most])
+    return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown
 
 
-def excel(name: str, content: bytes, limits: Limits) -> Table:
-    """The first visible sheet that has any cells. A formula gives its saved value."""
-    import openpyxl
-
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > limits.unpacked:
-            raise limits.too_much(name)
-        with warnings.catch_warnings(action="ignore"):  # about styles and validations, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-                if rows := bounded(name, (list(map(_value, row)) for row in sheet.rows), limits):
-                    remarks = [f"Only the sheet {sheet.title!r} was read."] if len(sheets) > 1 else []
-                    return Table(name, rows, range(1, len(rows) + 1), remarks=remarks)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
-        raise NshotError(f"{name} is damaged, locked or an older kind of workbook. Save it as .xlsx.") from error
-    return Table(name, [], [])
+def shortened(text: str, characters: int) -> str:
+    """On one line, and without control characters, which a terminal would obey."""
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text[: 10 * characters]).split())
+    return f"{line[:characters]}…" if len(line) > characters else line
 
 
-def _value(cell: Any) -> Any:
-    """A workbook writes a control character, such as a carriage return, as _x000D_."""
-    if cell.data_type == "e":
-        return FormulaError(cell.value)
-    if isinstance(cell.value, str):
-        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), cell.value)
-    return cell.value
+def sample_of(cells: Iterable[object]) -> str:
+    """The start of the first cell that is filled, in quotes."""
+    return repr(shortened(next(filter(str.strip, map(text_of, cells)), ""), 30))

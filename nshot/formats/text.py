@@ -1,29 +1,44 @@
 """Files as text, and text as lines."""
 
-import math
 import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import charset_normalizer
+import chardet
 
 from nshot.errors import NshotError
 
-_LINE_END = re.compile(r"\r\n|\r|\n")  # str.splitlines also breaks at characters that occur inside words
+_LINE = re.compile(r"([^\r\n]*)(?:\r?\r\n|\r|\n|\Z)")
+"""str.splitlines also breaks inside words. A script on Windows that writes \\r\\n in text mode doubles the \\r."""
 
 
-def decode(content: bytes, name: str) -> str:
-    """Whatever is valid UTF-8 is that, however odd its symbols look to the library."""
-    matches = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    if (match := min(matches, key=lambda match: match.encoding == "cp1252", default=None)) is None:
-        raise NshotError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(content: bytes, name: str, encoding: str | None = None) -> Decoded:
+    # chardet 6, which lm-eval installs, takes UTF-8 with a single accented letter for Windows-1252.
+    is_utf8 = content.decode(errors="ignore").encode() == content and b"\0" not in content[:2]
+    encoding = encoding or ("UTF-8" if is_utf8 else chardet.detect(content)["encoding"])
+    if encoding is None:
+        raise NshotError(f"{name} is not text, or its encoding is not clear. Save it as UTF-8, or name it.", "encoding")
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+        text.encode()  # some codecs give half characters, which no file can hold
+    except UnicodeDecodeError as error:
+        line = content[: error.start].decode(encoding, "replace").count("\n") + 1
+        cause = f"{name}, line {line}: this is not {encoding} text. Correct the line, or name the file's encoding."
+        raise NshotError(cause, "encoding") from error
+    except (LookupError, ValueError) as error:
+        raise NshotError(f"{name} cannot be read as {encoding!r}. Name an encoding such as windows-1251.") from error
+    return Decoded(text, encoding)
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path.name)
+    return decode(read_bytes(path), path.name).text
 
 
 def read_bytes(path: Path) -> bytes:
@@ -50,4 +65,5 @@ def unquoted(cell: str) -> str:
 
 
 def lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in enumerate(_LINE_END.split(text), start=1) if line.strip())
+    """The lines that are not blank, with their numbers."""
+    return ((number, line[1]) for number, line in enumerate(_LINE.finditer(text), start=1) if line[1].strip())

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from nshot import progress
 from nshot.example import Example
 from nshot.methods.learner import Learner, Predictor, Unlabelled, label_scores
 from nshot.metrics.predictions import LabelScores
@@ -33,6 +34,7 @@ def fit_calibrated(learner: Learner, support: Sequence[Example], unlabelled: Unl
     labels, folds = sorted({example.label for example in support}), fold_numbers(support)
     scores, gold = [], []
     for fold in range(FOLDS):
+        progress.pause()
         rest = [example for example, own in zip(support, folds, strict=True) if own != fold]
         known = {example.label for example in rest}
         if held := [e for e, own in zip(support, folds, strict=True) if own == fold and e.label in known]:
@@ -40,6 +42,7 @@ def fit_calibrated(learner: Learner, support: Sequence[Example], unlabelled: Unl
             scores.append(label_scores(predictor, [example.unanswered() for example in held]).log_probabilities)
             gold += [labels.index(example.label) for example in held]
     sharpness = _sharpness(np.concatenate(scores), np.array(gold)) if gold else 1.0
+    progress.pause()
     return Calibrated(learner.fit(support, labels, unlabelled, seed=0), sharpness, len(gold))
 
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require, unknown
-from nshot.formats.columns import Columns
-from nshot.formats.output import Output, check_format
-from nshot.formats.reading import Reading, read_file
+from nshot.formats.files import read_file
+from nshot.formats.options import FileSettings
+from nshot.formats.output import PredictedTable, check_format
+from nshot.formats.reading import Reading
 from nshot.labelling.calibration import fit_calibrated
 from nshot.labelling.learners import labelling_methods, learner_for
 from nshot.methods.method import Method
@@ -21,11 +22,11 @@ INPUTS_AT_ONCE = 20_000
 
 def predictions(
     support: Reading, queries: Reading | None, method: Method, model: str | None, shared: Shared
-) -> tuple[Output, list[str]]:
+) -> tuple[PredictedTable, list[str]]:
     """Labels every row of `queries` or, without them, the unlabelled rows of `support`. It also gives remarks."""
     kind, target = support.kind, queries or support
     require(kind == "classification", f"Predictions are classes of texts, and {support.name} is for {kind}.")
-    if not (target.table and target.layout):
+    if target.kind != kind or not (target.table and target.layout):
         raise NshotError(f"{target.name} holds tagged sentences, and not a table of texts.")
     asked = {row: e.unanswered() for row, e in zip(target.rows, target.examples, strict=True) if queries or not e.label}
     require(asked, f"Every row of {support.name} has a label. Add rows without one, or give a file of new texts.")
@@ -47,7 +48,7 @@ def predictions(
         remarks.append(f"The probabilities are calibrated by cross-validation on {predictor.held_out:,} labelled rows.")
     else:
         remarks.append("With one example of each class, the probabilities could not be calibrated.")
-    return Output(target.table, target.layout, dict(zip(asked, found, strict=True))), remarks
+    return PredictedTable(target.table, target.layout, dict(zip(asked, found, strict=True))), remarks
 
 
 def predict_file(
@@ -56,7 +57,8 @@ def predict_file(
     output: str | Path | None,
     method: str | None,
     model: str | None,
-    chosen: Columns,
+    settings: FileSettings,
+    overwrite: bool,
 ) -> pd.DataFrame:
     methods = {known.name: known for known in labelling_methods()}
     if method and method not in methods:
@@ -67,8 +69,14 @@ def predict_file(
         require(not target.is_dir(), f"{target} is a folder. Give the output a file's name.")
         if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
             raise NshotError(f"{target} is an input, and is never overwritten. Give the output another name.")
-    known = read_file(sources[0], chosen)
-    new = read_file(sources[1], known.layout.same_texts(), labelled=False) if queries and known.layout else None
+        require(
+            overwrite or not target.exists(),
+            f"{target} exists. Give the output another name, or replace it.",
+            "overwrite",
+        )
+    options = settings.for_files([source.name for source in sources], queries=True)
+    known = read_file(sources[0], options[0])
+    new = read_file(sources[1], options[1], known.layout) if queries and known.kind == "classification" else None
     for line in (*known.account(), *(new.account(labelled=False) if new else ())):
         progress.say(line)
     result, remarks = predictions(
@@ -76,7 +84,7 @@ def predict_file(
     )
     if target:
         try:
-            with paths.written_atomically(target) as partial:
+            with paths.written_atomically(target.resolve()) as partial:
                 partial.write_bytes(result.encoded(target.suffix.lower()))
         except OSError as error:
             raise NshotError(f"Could not write {target}: {error.strerror}. Is it open in a spreadsheet?") from error

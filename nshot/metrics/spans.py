@@ -11,16 +11,16 @@ class Span(NamedTuple):
 
 
 def spans(tags: Sequence[str]) -> list[Span]:
-    """Reads IOB1, IOB2 and BIOES."""
+    """Reads IOB1, IOB2, BIOES, and its other spellings BILOU and BMES."""
     found: list[Span] = []
     open_type = None
     for position, tag in enumerate(tags):
         prefix, _, entity_type = tag.partition("-")
-        if prefix in ("I", "E") and entity_type == open_type:
+        if prefix in ("I", "M", "E", "L") and entity_type == open_type:
             found[-1] = found[-1]._replace(end=position + 1)
         elif prefix != "O":
             found.append(Span(position, position + 1, entity_type))
-        open_type = entity_type if prefix in ("B", "I") else None
+        open_type = entity_type if prefix in ("B", "I", "M") else None
     return found
 
 

@@ -17,6 +17,8 @@ from nshot.spec import digest
 
 TEXTS_PER_FILE = 2048
 """An interruption loses at most this many."""
+TEXTS_PER_PAUSE = 128
+"""Vectors that stay in memory are computed in smaller parts, between which another visitor can have a turn."""
 
 
 class _Encoded(NamedTuple):
@@ -73,22 +75,26 @@ class VectorCache:
         return [self._encoded[key] for key in keys]
 
     def _encode(self, examples: dict[int, Example]) -> None:
-        encoder = self._encoder()
         keys = sorted(examples, key=lambda key: len("".join(examples[key].wording)))  # so that each part pads little
+        size = TEXTS_PER_FILE if self._folder else TEXTS_PER_PAUSE
         with progress.steps("Reading the texts", len(keys), "texts") as advance:
-            for start in range(0, len(keys), TEXTS_PER_FILE):
-                new_keys = keys[start : start + TEXTS_PER_FILE]
-                windows = encoder.windows([examples[key] for key in new_keys])
-                vectors = encoder.encode(windows, self._language, self._pooling, self._layers, advance)
-                facts = [(len(rows), *encoder.token_counts(own)) for rows, own in zip(vectors, windows, strict=True)]
-                part = {
-                    "keys": torch.tensor(new_keys),
-                    "facts": torch.tensor(facts),
-                    "vectors": torch.cat(vectors).flatten(1),
-                }
-                if self._folder:
-                    tensor_files.save(part, self._folder / f"{uuid.uuid4().hex}.safetensors")
-                self._add(part)
+            for start in range(0, len(keys), size):
+                self._encode_part({key: examples[key] for key in keys[start : start + size]}, advance)
+                progress.pause()
+
+    def _encode_part(self, examples: dict[int, Example], advance: Callable[[int], None]) -> None:
+        encoder = self._encoder()
+        windows = encoder.windows(list(examples.values()))
+        vectors = encoder.encode(windows, self._language, self._pooling, self._layers, advance)
+        facts = [(len(rows), *encoder.token_counts(own)) for rows, own in zip(vectors, windows, strict=True)]
+        part = {
+            "keys": torch.tensor(list(examples)),
+            "facts": torch.tensor(facts),
+            "vectors": torch.cat(vectors).flatten(1),
+        }
+        if self._folder:
+            tensor_files.save(part, self._folder / f"{uuid.uuid4().hex}.safetensors")
+        self._add(part)
 
     def _key(self, *texts: str) -> int:
         if texts not in self._keys:

@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, Pos
 from pydantic_core import to_jsonable_python
 
 from nshot.errors import NshotError, require
-from nshot.formats.columns import Columns
+from nshot.formats.options import FileSettings
 from nshot.formats.text import read_toml
-from nshot.spec import Frozen, ShotUnit, parse
+from nshot.spec import ShotUnit, parse
 
 _Item = TypeVar("_Item")
 Several = Annotated[
@@ -23,14 +23,13 @@ Several = Annotated[
 """One value or a list of them."""
 
 
-class Grid(Frozen):
+class Grid(FileSettings):
     method: Several[str] | None = None
     """It may be left out for a user's own data, which then gets the methods that suit it."""
     task: Several[str] | None = None
     """Ids, or TOML files that declare tasks."""
     data: str | None = None
     test_data: str | None = None
-    columns: Columns = Columns()
     model: Several[str] | None = None
     """Left out, each method takes its default model."""
     languages: Several[str] | None = None
@@ -51,7 +50,7 @@ def grid_of(values: Mapping[str, Any]) -> Grid:
     grid = parse(Grid, {**known, "settings": {name: value for name, value in values.items() if name not in known}})
     require(grid.task or grid.data, "The setting 'task' is missing. Add it, or give your own `data`.")
     require(not (grid.task and grid.data), "Give a task or your own data, and not both.")
-    require(grid.data or not (grid.test_data or grid.columns.canonical()), "Test data and columns need `data`.")
+    require(grid.data or not (grid.test_data or grid.chosen), "Test data, and choices about a file, need `data`.")
     own = all(task.endswith(".toml") for task in grid.task or ())
     require(grid.method or own, "The setting 'method' is missing. Add it.")
     return grid

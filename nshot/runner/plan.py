@@ -67,6 +67,7 @@ class Plan:
         asked = sweep.grid.shots or (sweep.method.shots_for_own_data if task.is_own else (0,))
         by_shots: dict[int, list[Run]] = {}
         for shots in asked:
+            progress.pause()
             try:
                 count = planner.most_shots(self.shared) if shots == "max" else shots
                 by_shots[count] = by_shots.get(count) or planner.runs(count)
@@ -92,7 +93,7 @@ def plan_of(grids: Iterable[Grid], shared: Shared) -> Plan:
 def _datasets(grid: Grid) -> Iterator[TaskData]:
     if grid.data:
         require(len(grid.languages or ()) < 2, "Your data takes one language code. For several languages, give mul.")
-        yield sources.named(grid.data, grid.test_data, grid.columns, *grid.languages or ())
+        yield sources.named(grid.data, grid.test_data, grid, *grid.languages or ())
     for name in grid.task or ():
         yield sources.declared(Path(name).expanduser()) if name.endswith(".toml") else TaskData(get_task(name))
 

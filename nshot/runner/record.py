@@ -185,8 +185,7 @@ def _settings(sweep: Sweep) -> dict[str, Any]:
     declared = [name for name in grid.task or () if name.endswith(".toml") and task.startswith(Path(name).stem)]
     files = {"data": grid.data, "test_data": grid.test_data, "task": next(iter(declared), None)}
     named = {key: Path(name).name if Path(name).expanduser().exists() else name for key, name in files.items() if name}
-    chosen = {"columns": columns} if (columns := grid.columns.canonical()) else {}
-    return named | chosen | {key: "URL" if key == "endpoint" else value for key, value in sweep.given.items()}
+    return named | grid.chosen | {key: "URL" if key == "endpoint" else value for key, value in sweep.given.items()}
 
 
 def _stored(outcome: Outcome, run: Run, position: int) -> dict[str, Any]:

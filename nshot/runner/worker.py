@@ -54,7 +54,7 @@ class LocalWorker:
         return record(self._unit.sweep, run, predictions, time.perf_counter() - started)
 
     def _predict(self, run: Run, trial: Trial) -> Predictions:
-        progress.stop_if_cancelled()
+        progress.pause()
         predictor = self._learners.of(run, trial).fit(trial.support, trial.labels, trial.unlabelled, run.spec.seed)
         inputs = trial.inputs
         if run.design.reads_gold_tags:

@@ -1,6 +1,7 @@
 """Moves local runs into the shipped results."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from filelock import FileLock
 
 from nshot import paths, progress
 from nshot.errors import NshotError
+from nshot.formats.table import listed
 from nshot.store import files
 from nshot.store.selection import matches
 
@@ -32,12 +34,7 @@ def publish(filters: Mapping[str, Any]) -> int:
         if not len(chosen):
             raise NshotError("No local run matches. See what there is with `nshot scores --origin local`.")
 
-        private = pa.array(["private" in json.loads(spec) for spec in chosen["spec"].to_pylist()])
-        if not len(chosen := chosen.filter(pc.invert(private))):
-            raise NshotError("Runs on your own data are never published, and there are no others that match.")
-        if private.true_count:
-            progress.say(f"Runs on your own data, which are never published: {private.true_count}.")
-
+        chosen = _shareable(chosen, names_imports=bool(filters.get("task") or filters.get("model")))
         for group in chosen.group_by(["task", "method"]).aggregate([]).to_pylist():
             old = [path for path in files.listing(paths.SHIPPED) if path.name.rpartition("-")[0] == files.stem(**group)]
             new = chosen.filter((pc.field("task") == group["task"]) & (pc.field("method") == group["method"]))
@@ -45,4 +42,34 @@ def publish(filters: Mapping[str, Any]) -> int:
 
         moved = pc.unique(chosen["run_id"])
         files.remove(moved, local)
+    for line in _listing(chosen):
+        progress.say(line)
     return len(moved)
+
+
+def _shareable(runs: pa.Table, names_imports: bool) -> pa.Table:
+    """An imported table may be as private as a user's own data, so it is shared only on purpose."""
+    causes: list[str | None] = []
+    for spec in map(json.loads, runs["spec"].to_pylist()):
+        if "private" in spec:
+            causes.append("Runs on your own data, which are never published")
+        elif "imported" in spec and not names_imports:
+            causes.append("Imported scores, which stay local unless you name their task or model")
+        else:
+            causes.append(None)
+    kept_back = [f"{cause}: {count:,}." for cause, count in Counter(filter(None, causes)).items()]
+    if all(causes):
+        raise NshotError(" ".join(["There is nothing to publish.", *kept_back]))
+    for line in kept_back:
+        progress.say(line)
+    return runs.filter(pa.array([cause is None for cause in causes]))
+
+
+def _listing(runs: pa.Table) -> list[str]:
+    """A line for each task and model, with the name of any file that was imported, since that is shared too."""
+    groups = defaultdict(list)
+    for run in runs.select(["task", "method", "model", "language", "settings"]).to_pylist():
+        file = json.loads(run["settings"]).get("file")
+        origin = f", imported from {file}" if file else ""
+        groups[f"{run['task']}, {run['method']}, {run['model']}{origin}"].append(run["language"])
+    return [f"Moved {name}: {len(own):,} runs, in {listed(sorted(set(own)))}." for name, own in sorted(groups.items())]

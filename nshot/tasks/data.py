@@ -183,7 +183,7 @@ class TaskData:
             raise NshotError(
                 f"{self.task.dataset} needs a licence, so nshot cannot download it. Put your copy at {path}."
             )
-        return [(str(path), decode(path.read_bytes(), str(path)))]
+        return [(str(path), decode(path.read_bytes(), str(path)).text)]
 
     def _parse(self, name: str, text: str, split: str) -> list[Example]:
         source = self._source

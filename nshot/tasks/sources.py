@@ -101,15 +101,41 @@ def hub_splits(dataset: str, config: str | None, needed: str = "", download: boo
             return splits
         if not (download or receipt.exists()):
             raise NotDownloaded(dataset)
-        splits = datasets.load_dataset(dataset, config, cache_dir=str(downloads))
+        # The libraries no longer take an old name without an owner, such as ag_news, but the Hub still knows it.
+        full_name = dataset if "/" in dataset else huggingface_hub.dataset_info(dataset).id
+        splits = datasets.load_dataset(full_name, config, cache_dir=str(downloads))
     except Exception as error:  # datasets passes on whatever its HTTP client raised
         if isinstance(error, NotDownloaded) or (isinstance(error, OSError) and error.filename):
             raise
-        if isinstance(error, ValueError) and "config" in str(error).lower():
-            raise NshotError(f"{dataset}: name a configuration, as in {dataset}:NAME. {error}") from error
-        raise _unreachable(f"{needed and f'the {needed} split of '}{dataset} from the Hugging Face Hub") from error
+        raise _hub_error(error, dataset, needed) from error
     receipt.touch()
     return splits
+
+
+def _hub_error(error: Exception, dataset: str, split: str) -> NshotError:
+    """datasets tells some causes apart only by its messages."""
+    from datasets.exceptions import DataFilesNotFoundError, DatasetGenerationError, DatasetNotFoundError
+    from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+
+    said = " ".join(str(error).split())
+    if "is a gated dataset" in said or isinstance(error, GatedRepoError):
+        return NshotError(f"The dataset {dataset} is gated. Ask for access on its Hub page, then run `hf auth login`.")
+    if isinstance(error, DatasetNotFoundError | HFValidationError | RepositoryNotFoundError):
+        return NshotError(
+            f"There is no file {dataset}, and no such dataset on the Hugging Face Hub. Check the name, which is "
+            "usually owner/name. For a private dataset, run `hf auth login` first."
+        )
+    if "scripts are no longer supported" in said:
+        return NshotError(f"{dataset} is loaded by a script, which is never run. Use a copy in Parquet or CSV files.")
+    if isinstance(error, ValueError) and "config" in said.lower():
+        return NshotError(f"{dataset}: name a configuration, as in {dataset}:NAME. {said}")
+    if isinstance(error, DatasetGenerationError | DataFilesNotFoundError | ValueError):
+        return NshotError(f"Could not read the dataset {dataset}: {str(error.__cause__ or error).splitlines()[0]}")
+    if "/" not in dataset:
+        return NshotError(
+            f"There is no file {dataset}, and the Hugging Face Hub could not be asked for such a dataset."
+        )
+    return _unreachable(f"{split and f'the {split} split of '}{dataset} from the Hugging Face Hub")
 
 
 def _unreachable(what: str) -> NshotError:

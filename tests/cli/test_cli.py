@@ -37,7 +37,7 @@ def test_a_run_prints_its_scores_and_then_they_can_be_queried(nshot, toy_data, t
     assert (failure, err.splitlines()[-1]) == (None, "Runs: 6 computed, 0 already stored.")
     assert json.loads(nshot("scores --origin local --format json")[1]) == json.loads(out)
     assert nshot("sql --format csv", "SELECT count(*) AS n FROM runs")[1] == "n\n6\n"
-    assert nshot("publish --language de")[2].startswith("Runs moved into results/runs: 3.")
+    assert "Runs moved into results/runs: 3." in nshot("publish --language de")[2]
 
 
 @pytest.mark.parametrize("output", ["table", "csv", "json", "markdown", "latex"])
@@ -108,3 +108,15 @@ def test_a_setting_is_toml_or_text_with_line_breaks():
 
 def test_the_table_tells_shots_per_class_from_shots_in_all(nshot):
     assert {"per-class", "total"} <= set(nshot("scores --task sst2 --shots 4")[1].split())
+
+
+def test_data_show_previews_a_file_and_a_format_prints_all_of_it(nshot, tmp_path):
+    file = tmp_path / "f.csv"
+    file.write_bytes(
+        ("Was;Wo\n" + "".join(f"{'Größe ' * 30}{n};{'ab'[n % 2]}\n" for n in range(25))).encode("mac-roman")
+    )
+    _, preview, said = nshot("data show --encoding mac-roman", str(file))
+    assert (preview.count("…"), len(preview.splitlines())) == (10, 12)
+    assert "… and 15 more" in said
+    assert "Read as mac-roman text with semicolons, with the header in row 1." in said
+    assert len(json.loads(nshot("data show --encoding mac-roman --header-row none --format json", str(file))[1])) == 26

@@ -1,13 +1,20 @@
+import re
 import threading
+import weakref
 
 import pytest
 
 import nshot
-from nshot import paths
-from nshot.dashboard.playground import host, turns
+from nshot import paths, progress
+from nshot.dashboard import turns
+from nshot.dashboard.playground import host
 from nshot.drafts import live
 from nshot.drafts.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels
 from nshot.errors import NshotError
+from nshot.formats.files import read
+from nshot.formats.limits import PUBLIC
+from nshot.formats.options import FileOptions
+from nshot.labelling.predictions import predictions
 from nshot.methods import get_method
 from nshot.methods.transfer import trained
 from nshot.models import memory
@@ -123,16 +130,70 @@ def test_visitors_wait_in_order_and_a_full_line_refuses(monkeypatch):
     order, threads = [], []
 
     def visitor(number, queued):
-        with turns.turn(lambda ahead: queued.set()):
+        with turns.Turn(lambda ahead: queued.set()).taken():
             order.append(number)
 
-    with turns.turn():
+    with turns.Turn().taken():
         for number in range(2):
             threads.append(threading.Thread(target=visitor, args=[number, queued := threading.Event()]))
             threads[-1].start()
             queued.wait()
-        with pytest.raises(NshotError, match="busy"), turns.turn():
+        with pytest.raises(NshotError, match="busy"), turns.Turn().taken():
             pass
     for thread in threads:
         thread.join()
     assert order == [0, 1]
+
+
+def test_long_work_gives_way_and_then_goes_on(monkeypatch):
+    monkeypatch.setattr(turns, "SECONDS_IN_A_TURN", 0)
+    order, queued, long = [], threading.Event(), turns.Turn()
+
+    def short():
+        with turns.Turn(lambda ahead: queued.set()).taken():
+            order.append("short")
+
+    with long.taken():
+        long.give_way()
+        order.append("long, while nobody waits")
+        threading.Thread(target=short).start()
+        queued.wait()
+        long.give_way()
+        order.append("long again")
+    assert order == ["long, while nobody waits", "short", "long again"]
+
+
+def test_paused_work_holds_no_encoder(tiny_bert):
+    shared, alive = Shared(), []
+
+    def swap_the_model(event):
+        if isinstance(event, progress.Pause) and shared.shelf.held:
+            encoder = weakref.ref(shared.shelf.held["encoder"][1])
+            shared.shelf.make_room("language model", None)
+            alive.append(encoder() is not None)
+
+    rows = "".join(f"text {n},{'ab'[n % 2]}\n" for n in range(300))
+    reading = read("f.csv", f"text,label\n{rows}new,\n".encode(), FileOptions(), PUBLIC)
+    with progress.watched(swap_the_model):
+        predictions(reading, None, get_method("prototypes"), tiny_bert, shared)
+    assert len(alive) > 1
+    assert not any(alive)
+
+
+def test_a_requests_whole_work_is_bounded_before_it_starts(tiny_gpt):
+    shared, model = Shared(), find_model(tiny_gpt)
+    labels = ",".join(f"{letter * 9}" for letter in "abcdefgh")
+    heavy = draft("\n".join(f"{letter} => {letter * 9}" for letter in "abcd"), "q" * 20, labels, calibrate=True)
+    engine = shared.language_model(model).engine
+    with pytest.raises(NshotError, match=r"needs about [\d,]+ tokens, and the limit here is 500") as refusal:
+        live.by_shots(heavy, model, shared, live.Limit(prompt=500, request=500))
+    assert engine.computed == 0
+    live.by_shots(heavy, model, shared)
+    estimate = int(re.search(r"about ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+    assert 500 < engine.computed <= estimate
+
+
+def test_demonstrations_that_differ_only_in_punctuation_can_be_learnt_from():
+    asked = draft("It rains? => question\nIt rains. => statement", "It snows?", "question, statement")
+    method = get_method("tf-idf")
+    assert live.by_method(asked, method, method.find_model(None, None), Shared()).text == "question"

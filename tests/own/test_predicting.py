@@ -88,3 +88,13 @@ def test_probabilities_are_calibrated_whatever_the_scores_scale(sharpness):
 def test_one_example_of_each_class_predicts_and_says_that_it_is_not_calibrated(nothing_shipped, capsys):
     assert nshot.predict(toy.tickets(count=3), method="tf-idf")["prediction"].tolist()[-2:] == ["Rückgabe", "Zahlung"]
     assert "could not be calibrated" in capsys.readouterr().err
+
+
+def test_an_existing_output_is_kept_unless_it_may_be_overwritten_and_then_stays_private(tickets):
+    output = toy.write("out.csv", "mine")
+    output.chmod(0o600)
+    with pytest.raises(NshotError, match=r"exists.*overwrite=True"):
+        nshot.predict(tickets, output=output, method="tf-idf")
+    assert output.read_text() == "mine"
+    nshot.predict(tickets, output=output, method="tf-idf", overwrite=True)
+    assert ("prediction" in output.read_text("utf-8-sig"), output.stat().st_mode & 0o777) == (True, 0o600)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import nshot
+from nshot import paths
 from nshot.dashboard.tables import comparison, paper_table
 from nshot.errors import NshotError
 from tests import toy
@@ -111,7 +112,7 @@ def test_two_imported_models_get_a_paired_test_and_keep_their_origin_when_publis
     nshot.import_results(toy.write("unrelated.json", "[]").parent)
     assert nshot.compare("quiz")["p"].tolist() == [0.5]
     assert imported()["unpublished"].all()
-    nshot.publish()
+    nshot.publish(task="quiz")
     assert imported()["unpublished"].tolist() == [False, False]
 
 
@@ -152,11 +153,13 @@ def test_a_table_of_scores_is_read_as_saved(nothing_shipped, content):
     assert pd.isna(row.low)
 
 
-def test_a_flag_that_the_file_overrules_is_pointed_out(nothing_shipped, capsys):
-    file = toy.write("s.csv", "shots,metric,value\n0,acc,70")
-    nshot.import_results(file, 5, model="M", task="t", language="de", method="transfer")
-    assert imported()["shots"].tolist() == [0]
-    assert "the shots that you gave had no effect" in capsys.readouterr().err
+def test_a_flag_that_the_file_overrules_is_pointed_out_or_refused(nothing_shipped, capsys):
+    told = {"model": "M", "task": "t", "language": "de", "method": "transfer"}
+    with pytest.raises(NshotError, match="No score has 5 as its shots"):
+        nshot.import_results(toy.write("s.csv", "shots,metric,value\n0,acc,70"), 5, **told)
+    nshot.import_results(toy.write("s.csv", "shots,metric,value\n0,acc,70\n,acc,75"), 5, **told)
+    assert imported()["shots"].tolist() == [0, 5]
+    assert "Where the file states the shots, that was kept" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -186,3 +189,61 @@ def test_two_methods_with_one_model_and_setting_are_two_systems(nothing_shipped)
     assert len(comparison.rows_by_id(blocks)) == 2
     names = [line.cells[0].text for line in paper_table.sheet_of(blocks).lines]
     assert names == ["M (prototypes), 8 shots", "M (transfer), 8 shots"]
+
+
+def results_file(results):
+    return toy.write("r.json", json.dumps({"results": results, "config": {"model_args": "model=m", "num_fewshot": 0}}))
+
+
+def test_a_name_that_only_seems_to_end_in_a_language_is_asked_about(nothing_shipped):
+    names = ["xnli_eu", "xnli_eu_mt", "agieval_lsat_ar", "agieval_jec_qa_ca", "csatqa_li"]
+    file = results_file({name: {"acc,none": 0.5} for name in names})
+    with pytest.raises(NshotError, match=r"the language of agieval_lsat_ar, agieval_jec_qa_ca, csatqa_li\."):
+        nshot.import_results(file)
+    nshot.import_results(file, language={"": "en", "agieval_jec_qa_ca": "zh", "csatqa_li": "ko"})
+    assert set(imported()[["task", "language", "variant"]].itertuples(index=False, name=None)) == {
+        ("xnli", "eu", ""),
+        ("xnli", "eu", "mt"),
+        ("agieval_lsat_ar", "en", ""),
+        ("agieval_jec_qa_ca", "zh", ""),
+        ("csatqa_li", "ko", ""),
+    }
+
+
+def test_a_language_that_is_given_outranks_the_name_or_is_refused(nothing_shipped):
+    nshot.import_results(results_file({"quiz_ar": {"acc,none": 0.5}}), language="en")
+    assert list(imported()["language"]) == ["en"]
+    with pytest.raises(NshotError, match="No score has en as its language"):
+        nshot.import_results(results_file({f"xnli_{code}": {"acc": 0.5} for code in ("de", "fr")}), language="en")
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [
+        ({"bleu": 0.12, "rouge1": 0.4}, {"bleu": 12, "rouge1": 40}),
+        ({"bleu": 0.12, "chrf": 9.0}, {"bleu": 0.12, "chrf": 9}),
+        ({"bleu_max": 25.0, "rouge1_max": 50.0, "bleu_acc": 0.3}, {"bleu_max": 25, "rouge1_max": 50, "bleu_acc": 30}),
+        ({"prompt_level_strict_acc": 0.25}, {"prompt_level_strict_acc": 25}),
+    ],
+)
+def test_each_metric_is_stored_from_0_to_100(nothing_shipped, stated, expected):
+    nshot.import_results(results_file({"t": {f"{name},none": value for name, value in stated.items()}}), language="en")
+    assert dict(zip(imported()["metric"], imported()["value"], strict=True)) == pytest.approx(expected)
+
+
+def test_a_bleu_of_unknown_scale_is_asked_about(nothing_shipped):
+    file = results_file({"t": {"bleu,none": 0.12}})
+    with pytest.raises(NshotError, match="1 or 100"):
+        nshot.import_results(file, language="en")
+    nshot.import_results(file, language="en", scale=1)
+    assert list(imported()["value"]) == pytest.approx([12])
+
+
+def test_an_import_stays_local_unless_it_is_named_and_publishing_lists_what_it_moves(nothing_shipped, capsys):
+    nshot.import_results(harness())
+    for filters in ({}, {"language": "de"}):
+        with pytest.raises(NshotError, match="stay local unless you name their task or model: 1"):
+            nshot.publish(**filters)
+    assert not list(paths.SHIPPED.glob("*.parquet"))
+    assert nshot.publish(model="a/b") == 1
+    assert f"Moved quiz, in-context, a/b, imported from results_{STAMP}.json" in capsys.readouterr().err

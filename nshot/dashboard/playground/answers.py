@@ -1,7 +1,5 @@
 """Runs a draft for a visitor, and shows the answers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,9 +7,10 @@ import streamlit as st
 
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts import style
-from nshot.dashboard.playground import host, served, turns
+from nshot.dashboard.playground import host, served
 from nshot.dashboard.server import is_local
 from nshot.dashboard.tables import display as tables
+from nshot.dashboard.turns import in_turn
 from nshot.drafts import live
 from nshot.drafts.draft import Draft
 from nshot.drafts.live import Answer
@@ -30,21 +29,6 @@ class Answered:
     by_method: dict[str, Answer]
 
 
-@contextmanager
-def waiting(doing: str) -> Iterator[None]:
-    """A turn at the models, with the wait in view."""
-    status = st.empty()
-    try:
-        with (
-            turns.turn(lambda ahead: status.info(f"Waiting for the model: {ahead} ahead of you.")),
-            status,
-            st.spinner(doing, show_time=True),
-        ):
-            yield
-    finally:
-        status.empty()
-
-
 def answer(draft: Draft) -> Answered:
     visitor = st.session_state.setdefault("visitor", object())
     by_method, running = {}, "Running. A model's first use downloads it."
@@ -52,11 +36,11 @@ def answer(draft: Draft) -> Answered:
         with st.spinner("Asking the server", show_time=True):  # a slow server must not hold up the other visitors
             prompted = _from_server(draft)
     else:
-        with waiting(running):
-            limit = float("inf") if is_local() else host.PUBLIC_TOKENS
+        with in_turn(running):
+            limit = None if is_local() else host.PUBLIC_LIMIT
             prompted = live.by_shots(draft, host.language_model(draft.model, visitor), host.in_memory(), limit)
     if draft.prototypes and not live.why_not_learnable(draft):
-        with waiting(running):
+        with in_turn(running):
             for method in labelling_methods():
                 name = host.model_name(method, host.MBERT)
                 model = host.found(name) if method.model_role else method.find_model(name, method.settings_type())

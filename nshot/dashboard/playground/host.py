@@ -5,6 +5,7 @@ import os
 from functools import cache, lru_cache
 
 from nshot.dashboard.server import is_local
+from nshot.drafts.live import Limit
 from nshot.errors import unknown
 from nshot.methods.method import Method
 from nshot.models import memory
@@ -15,7 +16,7 @@ from nshot.models.shared import Role, Shared, Shelf
 
 DEFAULT_MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,openai-community/gpt2,distilbert/distilgpt2"
 MBERT = "google-bert/bert-base-multilingual-cased"
-PUBLIC_TOKENS = 2048
+PUBLIC_LIMIT = Limit(prompt=2048, request=4096)
 
 
 class HostShelf(Shelf):

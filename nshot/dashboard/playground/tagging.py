@@ -5,7 +5,7 @@ import streamlit as st
 from nshot import languages
 from nshot.dashboard.examples import sentences
 from nshot.dashboard.playground import host
-from nshot.dashboard.playground.answers import waiting
+from nshot.dashboard.turns import in_turn
 from nshot.methods.transfer.trained import TrainedTagger, trained_taggers, typed_sentence
 from nshot.metrics.outcomes import arcs
 from nshot.metrics.predictions import Tags, Trees
@@ -24,7 +24,7 @@ def section() -> None:
         if not st.form_submit_button("Analyse", type="primary"):
             return
     sentence = typed_sentence(text)
-    with waiting("Running"):
+    with in_turn("Running"):
         predictions = host.shelf.get("encoder", tagger.model, tagger, tagger.predictor).predict([sentence])
     if isinstance(predictions, Trees):
         st.html(sentences.drawn(sentence.words, tagger.kind, " ".join(arcs(predictions.trees[0]))))

@@ -12,6 +12,7 @@ from nshot.dashboard.your_data import upload
 from nshot.dashboard.your_data.work import Work
 from nshot.export.writers import escape_markdown
 from nshot.formats.output import FORMATS
+from nshot.formats.table import shortened
 from nshot.labelling.learners import labelling_methods
 from nshot.metrics.scores import get_metric
 from nshot.report import advice, labels
@@ -51,7 +52,7 @@ def predictions(work: Work) -> None:
     st.subheader("3. Label the rest", anchor=False)
     unlabelled = len(work.reading.examples) - len(work.reading.labelled)
     own = f"Optional: a file of new texts, in place of the {unlabelled:,} unlabelled rows"
-    queries = upload.reading_of(own if unlabelled else "A file of new texts", "queries", work.reading.layout)
+    queries, _ = upload.reading_of(own if unlabelled else "A file of new texts", "queries", work.reading.layout)
     if not queries and (not unlabelled or st.session_state["queries"]):
         return
     methods = {method.name: method for method in labelling_methods()}
@@ -76,5 +77,8 @@ def predictions(work: Work) -> None:
     texts = dict(zip(asked.rows, asked.examples, strict=True))
     doubtful = sorted(output.predictions.items(), key=lambda item: item[1][1])[:10]
     st.caption("The least certain predictions, which are the best ones to check and label next:")
-    rows = [(texts[row].text, label, round(chance, 2)) for row, (label, chance) in doubtful]
+    rows = [
+        (shortened(texts[row].text, upload.CHARACTERS_SHOWN), label, round(chance, 2))
+        for row, (label, chance) in doubtful
+    ]
     upload.show_rows(pd.DataFrame(rows, columns=["text", "prediction", "probability"]))

@@ -1,16 +1,13 @@
 """Compares and predicts with the host's models, in the visitor's turn."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import streamlit as st
 
-from nshot import progress
 from nshot.dashboard.playground import host
-from nshot.dashboard.playground.answers import waiting
-from nshot.formats.output import Output
+from nshot.dashboard.turns import in_turn
+from nshot.formats.output import PredictedTable
 from nshot.formats.reading import Reading
 from nshot.labelling.learners import labelling_methods
 from nshot.methods.method import Method
@@ -27,7 +24,7 @@ from nshot.tasks.own.data import UNSTATED, own_data
 class Predicted:
     method: Method
     queries: Reading | None
-    output: Output
+    output: PredictedTable
     remarks: list[str]
 
 
@@ -49,7 +46,7 @@ class Work:
     def compare(self) -> None:
         data = own_data({(UNSTATED, "train"): self.reading}, Path(self.reading.name).stem)
         plan, sink = Plan(self.shared), MemorySink()
-        with _in_view("Comparing the methods. An encoder's first use downloads it."):
+        with in_turn("Comparing the methods. An encoder's first use downloads it."):
             for method in labelling_methods():
                 plan.add(Grid(method=(method.name,), model=(host.model_name(method),)), data)
             execute(plan, sink).check()
@@ -58,23 +55,6 @@ class Work:
     def predict(self, queries: Reading | None, method: Method) -> None:
         from nshot.labelling.predictions import predictions  # scipy's optimisers take memory that browsing can spare
 
-        with _in_view("Predicting"):
+        with in_turn("Predicting"):
             output, remarks = predictions(self.reading, queries, method, host.model_name(method), self.shared)
         self.predicted = Predicted(method, queries, output, remarks)
-
-
-@contextmanager
-def _in_view(doing: str) -> Iterator[None]:
-    """Takes a turn, and draws the work's progress. If the visitor has left, drawing raises, which ends the work."""
-    with waiting(doing):
-        bar = st.empty()
-
-        def draw(event: progress.Event) -> None:
-            if isinstance(event, progress.Progress) and event.total:
-                bar.progress(
-                    event.done / event.total, f"{event.description}: {event.done:,} of {event.total:,} {event.unit}"
-                )
-
-        with progress.watched(draw):
-            yield
-        bar.empty()

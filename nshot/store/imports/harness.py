@@ -6,46 +6,50 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from nshot import languages
 from nshot.errors import NshotError
+from nshot.formats.table import listed
 from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.spec import digest
 from nshot.store.imports import harness_samples
-from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code, task_id
+from nshot.store.imports.harness_names import named_tasks
+from nshot.store.imports.score import ImportedScore, ImportOverrides, task_id
 from nshot.tasks import all_tasks
 
 MODEL_KEYS = ("peft", "delta", "pretrained", "model", "path", "engine")
 """Only these and `revision` are read from model_args, which may hold credentials."""
-_PERCENT = re.compile(r"bleu|chrf")
-_SHARE = re.compile(r"acc(_\w+)?|exact(_match)?|em|f1|rouge[12L](_max|_acc)?|pass@\d+")
+_PERCENT = re.compile(r"bleu(_max)?|chrf")
+_SHARE = re.compile(
+    r"(\w+_)?acc(uracy)?(_\w+)?|(\w+_)?(exact(_match)?|em|f1)|rouge([12L]|Lsum)(_max)?|pass(@|_at_)\d+|mc[12]"
+)
 _NOT_METRICS = ("alias", "name", "sample_len", "sample_count", " ")
 
 
 def scores(path: Path, file: dict[str, Any], overrides: ImportOverrides, remarks: list[str]) -> list[ImportedScore]:
     groups = {*(file.get("groups") or ()), *(name for name, own in (file.get("group_subtasks") or {}).items() if own)}
     names = [name for name in file["results"] if name not in groups]
-    model, named = overrides.model or _model(file), {name: _parts(name) for name in names}
+    model, named = overrides.model or _model(file), named_tasks(names, overrides.languages)
     shots = {name: _shots(file, name, overrides) for name in names}
     unsaid = {
         "model": [] if model else ["its runs"],
-        "language": [name for name in names if not (named[name][1] or overrides.language)],
+        "language": [name for name in names if not named[name].language],
         "shots": [name for name in names if shots[name] is None],
     }
     if missing := {option: tasks for option, tasks in unsaid.items() if tasks}:
         what = "; nor ".join(f"the {option} of {', '.join(tasks)}" for option, tasks in missing.items())
-        hint = " Shots can be given for each task, as TASK=N." if "shots" in missing else ""
+        hint = " Each task can have its own, as TASK=VALUE." if missing.keys() - {"model"} else ""
         raise NshotError(f"{path.name} does not say {what}.{hint}", *missing)
 
+    remarks.append(f"Languages: {listed((f'{name} is {named[name].language}' for name in names), most=20)}.")
     found = []
     for name in names:
-        task, language, prompt = named[name]
+        task, language, own_variant = named[name]
         task = task_id(overrides.task) if overrides.task else task
         config, sizes = file.get("configs", {}).get(name, {}), file.get("n-samples", {}).get(name, {})
         limit, samples = file.get("config", {}).get("limit"), harness_samples.read(path, name, names)
-        for metric, filter_name, value, stderr in _metrics(file["results"][name], name, remarks):
+        for metric, filter_name, value, stderr in _metrics(file["results"][name], config, name, overrides, remarks):
             examples = sizes.get("effective") or _count(metric, value, stderr)
             labels, outcomes = harness_samples.outcomes(samples, metric, filter_name, value, remarks)
-            variant = [prompt] if prompt else []
+            variant = [own_variant] if own_variant else []
             if file.get("chat_template"):
                 variant.append("chat")
             if filter_name != "none":
@@ -58,7 +62,7 @@ def scores(path: Path, file: dict[str, Any], overrides: ImportOverrides, remarks
                     entry=digest([name, metric, filter_name, file["results"][name], _model(file), file.get("date")]),
                     model=str(model),
                     task=task,
-                    language=language or language_code(str(overrides.language), "The language"),
+                    language=str(language),
                     metric="accuracy" if metric == "acc" else metric,
                     value=value,
                     stderr=stderr,
@@ -105,19 +109,6 @@ def _without_folders(name: object) -> str | None:
     return "/".join(path.parts[-2 if generic else -1 :])
 
 
-def _parts(name: str) -> tuple[str, str | None, str]:
-    """The task, the language that the name ends in, and any prompt variant or unusual script."""
-    if numbered := re.fullmatch(r"(.+)_(p\d+)", name):
-        return *_parts(numbered[1])[:2], f"prompt {numbered[2]}"
-    suffix = re.fullmatch(r"(.+?)_([a-z]{2}|[a-z]{3}_[A-Z][a-z]{3})(-[\d.-]+)?", name)
-    if suffix and (code := languages.code_of(suffix[2].replace("jp", "ja") if len(suffix[2]) == 2 else suffix[2])):
-        script = suffix[2].partition("_")[2]
-        usual = script in ("", languages.script_code(code))
-        return suffix[1], code, "" if usual else f"{script} script"
-    declared = all_tasks().get(name)
-    return name, declared.languages[0] if declared and len(declared.languages) == 1 else None, ""
-
-
 def _shots(file: dict[str, Any], name: str, overrides: ImportOverrides) -> int | None:
     """One fork keeps a list of counts, in an order that the file has lost."""
     stated = [section.get("num_fewshot") for section in (file.get("configs", {}).get(name, {}), file.get("config", {}))]
@@ -127,10 +118,16 @@ def _shots(file: dict[str, Any], name: str, overrides: ImportOverrides) -> int |
     return next((count for count in sources if isinstance(count, int)), None)
 
 
-def _metrics(entry: dict[str, Any], task: str, remarks: list[str]) -> Iterator[tuple[str, str, float, float | None]]:
+def _metrics(
+    entry: dict[str, Any], config: dict[str, Any], task: str, overrides: ImportOverrides, remarks: list[str]
+) -> Iterator[tuple[str, str, float, float | None]]:
     """Each metric with its filter, value and standard error, from 0 to 100."""
     numbers = {key: value for key, value in entry.items() if isinstance(value, int | float) and math.isfinite(value)}
-    named = {key: key.partition(",")[::2] for key in numbers if "_stderr" not in key and key not in _NOT_METRICS}
+    named = {
+        key: key.partition(",")[::2]
+        for key in numbers
+        if "_stderr" not in key and "thresh" not in key and key not in _NOT_METRICS
+    }
     # Some tasks give F1 and exact match as percentages, which any value above 1 shows.
     percent = any(numbers[key] > 1 for key, (metric, _) in named.items() if _SHARE.fullmatch(metric))
     for key, (metric, filter_name) in named.items():
@@ -138,8 +135,22 @@ def _metrics(entry: dict[str, Any], task: str, remarks: list[str]) -> Iterator[t
             remarks.append(f"{task}: {metric} is not a score from 0 to 100, so it was left out.")
             continue
         scale = 1 if _PERCENT.fullmatch(metric) or (percent and "acc" not in metric) else 100
+        if metric == "bleu" and 0 < numbers[key] <= 1:
+            scale = 100 // (overrides.scale or _perfect_bleu(config, {name for name, _ in named.values()}, task))
         stderr = numbers.get(f"{metric}_stderr{filter_name and ','}{filter_name}")
         yield metric, filter_name or "none", scale * numbers[key], None if stderr is None else scale * stderr
+
+
+def _perfect_bleu(config: dict[str, Any], metrics: set[str], task: str) -> int:
+    """The harness's own BLEU, for translation, runs to 100. Tasks that average one over their texts give 0 to 1."""
+    stated = [own.get("aggregation") for own in config.get("metric_list") or () if own.get("metric") == "bleu"]
+    if stated:
+        return 100 if stated[0] in ("bleu", None) else 1
+    if metrics & {"chrf", "ter"}:
+        return 100
+    if any(metric.startswith("rouge") for metric in metrics):
+        return 1
+    raise NshotError(f"The BLEU of {task} is at most 1. Say whether a perfect score is 1 or 100.", "scale")
 
 
 def _count(metric: str, value: float, stderr: float | None) -> int | None:

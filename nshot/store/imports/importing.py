@@ -1,21 +1,23 @@
 """Reads result files, and stores what is new in them."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import pyarrow as pa
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require
-from nshot.formats.text import read_text
+from nshot.formats.text import decode, read_bytes
 from nshot.store import files
 from nshot.store.imports import harness, score_table
-from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code
+from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code, task_id
 from nshot.store.schema import RUN
 
 
 def import_results(path: Path, overrides: ImportOverrides) -> int:
     """Takes a file, or a folder of the harness's. Either all of it is stored or none. Gives the count of new scores."""
+    require(overrides.scale in (None, 1, 100), "The scale is 1 or 100.")
     remarks: list[str] = []
     sources = sorted(path.rglob("*.json")) if path.is_dir() else [path]
     read = {source: _scores(source, overrides, remarks, strict=source == path) for source in sources}
@@ -42,7 +44,7 @@ def _scores(path: Path, overrides: ImportOverrides, remarks: list[str], strict: 
     if path.suffix.lower() != ".json":
         return score_table.scores(path, overrides)
     try:
-        file = json.loads(read_text(path))
+        file = json.loads(decode(read_bytes(path), path.name, overrides.encoding).text)
         if isinstance(file, dict) and isinstance(file.get("results"), dict):
             return harness.scores(path, file, overrides, remarks)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -52,13 +54,23 @@ def _scores(path: Path, overrides: ImportOverrides, remarks: list[str], strict: 
 
 
 def _overruled(scores: list[ImportedScore], overrides: ImportOverrides) -> list[str]:
-    language = overrides.language and language_code(overrides.language, "The language")
-    flags = {"language": language, "shots": overrides.shots.get(""), "split": overrides.split}
-    return [
-        f"Where the file states the {name}, that was kept, and the {name} that you gave had no effect."
-        for name, value in flags.items()
-        if value is not None and any(getattr(score, name) != value for score in scores)
-    ]
+    """What the user gave fills in where a file does not say. If it fits no score at all, it is refused."""
+    given: dict[str, Collection[object]] = {
+        "language": [language_code(code, "The language") for code in overrides.languages.values()],
+        "shots": overrides.shots.values(),
+        "split": [overrides.split] if overrides.split else [],
+        "task": [task_id(overrides.task)] if overrides.task else [],
+        "model": [overrides.model] if overrides.model else [],
+        "method": [overrides.method.casefold()] if overrides.method else [],
+    }
+    remarks = []
+    for name, values in given.items():
+        stored = {getattr(score, name) for score in scores}
+        if unused := set(values) - stored:
+            raise NshotError(f"No score has {unused.pop()} as its {name}, since the file states another. Leave it out.")
+        if values and stored - set(values):
+            remarks.append(f"Where the file states the {name}, that was kept in place of the one that you gave.")
+    return remarks
 
 
 def _remove_outdated(rows: dict[str, dict]) -> int:

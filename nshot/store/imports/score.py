@@ -10,7 +10,7 @@ import numpy as np
 
 from nshot import languages
 from nshot.errors import NshotError
-from nshot.formats.columns import plain
+from nshot.formats.header import plain
 from nshot.methods.method import Choice
 from nshot.metrics.outcomes import Outcome
 from nshot.metrics.scores import ERROR_TERMS
@@ -26,12 +26,17 @@ class ImportOverrides:
 
     model: str | None = None
     task: str | None = None
-    language: str | None = None
     method: str | None = None
     split: str | None = None
+    encoding: str | None = None
+    languages: dict[str, str] = field(default_factory=dict)
     shots: dict[str, int] = field(default_factory=dict)
-    """The shots of each of the file's tasks. The empty name stands for all of them."""
+    """The languages and shots are by the name of a task in the file. The empty name stands for all of them."""
     scale: int | None = None
+
+    @property
+    def language(self) -> str | None:
+        return self.languages.get("")
 
 
 @dataclass(frozen=True, kw_only=True)

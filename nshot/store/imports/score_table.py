@@ -9,9 +9,9 @@ from typing import Any
 
 from nshot.errors import NshotError, require, unknown
 from nshot.formats import delimited
-from nshot.formats.columns import plain
+from nshot.formats.files import content_of
+from nshot.formats.header import plain
 from nshot.formats.limits import LOCAL
-from nshot.formats.reading import content_of
 from nshot.formats.text import decode
 from nshot.methods import METHODS
 from nshot.spec import digest
@@ -30,7 +30,7 @@ def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
     def merit(row: Sequence[str]) -> int:
         return len({*REQUIRED} & {*names(row)})
 
-    table = delimited.read(path.name, decode(content_of(path), path.name), LOCAL, merit)
+    table = delimited.read(path.name, decode(content_of(path), path.name, overrides.encoding).text, LOCAL, merit)
     first = max(range(len(table.rows[:50])), key=lambda row: merit(table.rows[row]), default=None)
     header = [] if first is None else names(table.rows[first])
     require({"metric", "value"} <= {*header}, f"{path.name} needs a header with the columns metric and value.")
@@ -45,7 +45,6 @@ def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
             rows[table.where(number)] = {name: cell.strip() for name, cell in zip(header, row, strict=False)}
     require(rows, f"{path.name} has no rows under its header.")
 
-    require(overrides.scale in (None, 1, 100), "The scale is 1 or 100.")
     highest: dict[str, float] = defaultdict(float)
     for where, cells in rows.items():
         value = 100 if "%" in cells.get("value", "") else _number(cells, "value", where) or 0
@@ -57,7 +56,7 @@ def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
     found: dict[str, ImportedScore] = {}
     for where, cells in rows.items():
         shares = overrides.scale == 1 and highest[cells.get("metric", "").casefold()] <= 1
-        score = _score(cells, where, overrides, 100 if shares else 1)
+        score = _score(cells, where, digest([path.name, cells]), overrides, 100 if shares else 1)
         same = found.setdefault(repr(replace(score, entry="", value=0)), score).value == score.value
         require(same, f"{where}: an earlier row gives another score for the same thing. Tell them apart by a variant.")
     return list(found.values())
@@ -79,7 +78,7 @@ def _count(row: dict[str, str], name: str, where: str) -> int | None:
     return int(re.split("[.,]", cell)[0]) if cell else None
 
 
-def _score(row: dict[str, str], where: str, overrides: ImportOverrides, factor: int) -> ImportedScore:
+def _score(row: dict[str, str], where: str, entry: str, overrides: ImportOverrides, factor: int) -> ImportedScore:
     def said(name: str) -> str:
         if not (value := row.get(name) or getattr(overrides, name, None)):
             require(name != "metric", f"{where} does not say the metric. Fill it in.")
@@ -115,7 +114,7 @@ def _score(row: dict[str, str], where: str, overrides: ImportOverrides, factor: 
     fields: dict[str, Any] = {"method": method, "setting": setting, "shots": shots, "shot_unit": unit, **described}
     return ImportedScore(
         tool="a table",
-        entry=digest([where.rpartition(", row")[0], row]),
+        entry=entry,
         calibration=calibration,
         examples=_count(row, "examples", where),
         **fields,

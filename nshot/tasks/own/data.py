@@ -8,7 +8,10 @@ from typing import Any
 
 from nshot.errors import NshotError
 from nshot.example import Example, bare, content_id, identified
-from nshot.formats.reading import Reading, listed, with_one_spelling
+from nshot.formats.columns import Finder, described
+from nshot.formats.labels import with_one_spelling
+from nshot.formats.reading import Reading
+from nshot.formats.table import listed
 from nshot.metrics.spans import spans
 from nshot.tasks.data import TaskData
 from nshot.tasks.declaration import Task, all_tasks
@@ -111,10 +114,15 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
 
 
 def check_labelled(reading: Reading) -> None:
-    if not reading.labelled:
-        names = listed(map(repr, reading.layout.names if reading.layout else ()))
-        cause = f"{reading.name} has no labels. Label some rows, or choose the label column from: {names}."
-        raise NshotError(cause, "label_column")
+    if reading.labelled:
+        return
+    if not (reading.table and reading.layout):
+        raise NshotError(f"{reading.name} has sentences without tags. Tag some of them.")
+    others = described(Finder(reading.table, reading.layout).free)
+    if not others:
+        raise NshotError(f"{reading.name} has no labels. Label some rows, in a column named label.")
+    cause = f"{reading.name} has no labels. Label some rows, or choose the label column from: {others}."
+    raise NshotError(cause, "label_column")
 
 
 def _name_the_queries(splits: dict[tuple[str, str], list[Example]]) -> str:

@@ -9,21 +9,21 @@ from pydantic import Field
 from nshot import languages
 from nshot.errors import NshotError
 from nshot.formats import limits
-from nshot.formats.columns import Columns
-from nshot.formats.reading import SUFFIXES, Reading, content_of, from_table, read, read_file
-from nshot.formats.table import from_records
+from nshot.formats.files import content_of, read, read_file
+from nshot.formats.options import SUFFIXES, FileOptions, FileSettings
+from nshot.formats.reading import Reading
 from nshot.formats.text import read_toml
-from nshot.spec import Frozen, parse
+from nshot.spec import parse
+from nshot.tasks.own import hub
 from nshot.tasks.own.data import UNSTATED, OwnData, own_data
 from nshot.tasks.prompts import Prompt
-from nshot.tasks.sources import hub_splits
 
 SAMPLE = Path(__file__).with_name("sample.csv")
 """Written by a model, as are its labels."""
-_HUB_ID = re.compile(r"([\w-][\w.-]*/[\w.-]+)(?::([\w.-]+))?")
+_HUB_ID = re.compile(r"([\w-][\w.-]*/[\w.-]+|[\w-]+)(?::([\w.-]+))?", re.ASCII)
 
 
-class Declaration(Frozen):
+class Declaration(FileSettings):
     """A task's TOML file. In `files` and `config`, {language} stands for each language's code."""
 
     title: str | None = None
@@ -31,7 +31,6 @@ class Declaration(Frozen):
     files: dict[str, str] = {}
     hub: str | None = None
     config: str | None = None
-    columns: Columns = Columns()
     prompt: dict[str, Any] = {}
     public: bool = False
     """The Hub dataset is open to everyone, so the runs on it may be published."""
@@ -43,15 +42,25 @@ def path_of(name: str | Path) -> Path:
     return SAMPLE if name == "sample" and not path.exists() else path
 
 
-def named(data: str, test_data: str | None, chosen: Columns, language: str = UNSTATED) -> OwnData:
+def readings_of(data: str | Path, options: FileOptions) -> tuple[str, dict[str, Reading]]:
+    """The name of a file or a Hub dataset, and its splits. A file is a train split."""
+    path, on_hub = path_of(data), isinstance(data, str) and _HUB_ID.fullmatch(data)
+    if on_hub and not path.exists() and path.suffix.lower() not in SUFFIXES:
+        return Path(on_hub[1]).name, hub.readings_of(on_hub[1], on_hub[2], options)
+    return path.stem, {"train": read_file(path, options)}
+
+
+def reading_of(data: str | Path, settings: FileSettings) -> Reading:
+    """A file, or a Hub dataset's train split."""
+    return readings_of(data, *settings.for_files([str(data)]))[1]["train"]
+
+
+def named(data: str, test_data: str | None, settings: FileSettings, language: str = UNSTATED) -> OwnData:
     languages.check(language)
-    path, hub = path_of(data), _HUB_ID.fullmatch(data)
-    if hub and not path.exists() and path.suffix.lower() not in SUFFIXES:
-        readings, name = _from_hub(hub[1], hub[2], chosen), Path(hub[1]).name
-    else:
-        readings, name = {"train": read_file(path, chosen)}, path.stem
+    options = settings.for_files([data, test_data] if test_data else [data])
+    name, readings = readings_of(data, options[0])
     if test_data:
-        readings = {"train": readings["train"], "test": read_file(path_of(test_data), chosen)}
+        readings = {"train": readings["train"], "test": read_file(path_of(test_data), options[1])}
     return own_data({(language, split): reading for split, reading in readings.items()}, name)
 
 
@@ -68,34 +77,15 @@ def declared(path: Path) -> OwnData:
     for language in task.languages:
         languages.check(language)
         if task.hub:
-            found = _from_hub(task.hub, task.config and task.config.replace("{language}", language), task.columns)
+            config = task.config and task.config.replace("{language}", language)
+            found = hub.readings_of(task.hub, config, *task.for_files([task.hub]))
         else:
-            files = {split: name.replace("{language}", language) for split, name in task.files.items()}
+            splits = sorted(task.files, key=lambda split: split != "train")
+            names = [task.files[split].replace("{language}", language) for split in splits]
             found = {
-                split: read(name, content_of(path.parent / name), task.columns, limits.LOCAL)
-                for split, name in files.items()
+                split: read(name, content_of(path.parent / name), options, limits.LOCAL)
+                for split, name, options in zip(splits, names, task.for_files(names), strict=True)
             }
         readings |= {(language, split): reading for split, reading in found.items()}
     about = {"title": task.title or path.stem, "dataset": task.hub or path.stem, "prompt": task.prompt}
     return own_data(readings, path.stem, **about, private=not (task.hub and task.public))
-
-
-def _from_hub(dataset: str, config: str | None, chosen: Columns) -> dict[str, Reading]:
-    """The queries are the test split or, where its labels are hidden, the validation split."""
-    splits = hub_splits(dataset, config)
-
-    def reading_of(split: str) -> Reading:
-        names = {column: kind.names for column, kind in splits[split].features.items() if hasattr(kind, "names")}
-        rows = (
-            row | {c: labels[row[c]] if row[c] in range(len(labels)) else None for c, labels in names.items()}
-            for row in splits[split].to_list()
-        )
-        table = from_records(f"{dataset} ({split})", enumerate(rows, start=1), limits.HUB)
-        return from_table(table, chosen, limits.HUB)
-
-    support = "train" if "train" in splits else next(iter(splits))
-    readings = {"train": reading_of(support)}
-    for split in ("test", "validation"):
-        if split in splits and split != support and (reading := reading_of(split)).labelled:
-            return readings | {split: reading}
-    return readings

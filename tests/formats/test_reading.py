@@ -11,29 +11,17 @@ from hypothesis import strategies as st
 
 import nshot
 from nshot.errors import NshotError
-from nshot.formats.columns import Ambiguous, Columns
+from nshot.formats.files import read
 from nshot.formats.limits import LOCAL, Limits
-from nshot.formats.reading import read
+from nshot.formats.options import FileOptions
+from nshot.formats.table import Ambiguous
+from tests.formats.samples import account, found, workbook
 
 PIECES = ["Größe", "café", "no", "€5", "#1", '"so"', "a,b", "c;d", "e\tf", "g\nh", "NA", "=1+1", "it's", "„ja“"]
 LABELS = ["0", "1", "yes", "no", "NA", "None", "null", "Übel", "a, b"]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map(" ".join)
 examples = st.lists(st.tuples(texts, st.sampled_from([*LABELS, ""])), min_size=1, max_size=8)
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
-
-
-def found(content, name="f.csv", limits=LOCAL, **columns):
-    reading = read(name, content.encode() if isinstance(content, str) else content, Columns(**columns), limits)
-    return [(example.text, example.label) for example in reading.examples]
-
-
-def workbook(rows):
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"strings_to_formulas": False}) as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(rows):
-            sheet.write_row(number, 0, row)
-    return content.getvalue()
 
 
 @st.composite
@@ -62,7 +50,7 @@ def test_delimited_text_reads_the_same_however_it_was_saved(saved, encoding, lin
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(rows)
     content = text.getvalue().replace("\r\n", "\n").replace("\n", line_end).encode(encoding)
-    assert found(content) == clean
+    assert found(content, encoding=encoding if encoding == "cp1252" else None) == clean  # too short to detect
 
 
 @settings(seeded, max_examples=25)
@@ -91,7 +79,7 @@ def test_entities_are_the_same_in_every_tagging_scheme(runs, gap):
         last = kind
     for tags in (iob2, iob1, bioes):
         content = "".join(f"w{gap}NN{gap}{tag}\r\n" for tag in tags).encode()
-        assert list(read("f.conll", content, Columns(), LOCAL).examples[0].tags) == iob2
+        assert list(read("f.conll", content, FileOptions(), LOCAL).examples[0].tags) == iob2
 
 
 @pytest.mark.parametrize(
@@ -145,8 +133,7 @@ def test_half_an_emoji_is_marked_and_a_failed_formula_is_named():
         sheet.write_row(0, 0, ["text", "label"])
         sheet.write(1, 0, "a")
         sheet.write_formula(1, 1, "=NA()", None, "#N/A")
-    with pytest.raises(NshotError, match="row 2: the label is the error #N/A"):
-        found(content.getvalue(), "f.xlsx")
+    assert "the error #N/A as the label, and so unlabelled: row 2" in account(content.getvalue(), "f.xlsx")
 
 
 def test_a_single_column_keeps_its_commas():
@@ -155,21 +142,19 @@ def test_a_single_column_keeps_its_commas():
 
 def test_nothing_is_dropped_or_changed_silently():
     content = b"Title\ntext,label\na,Yes\nb,yes\nc,yes\n,no\nd,\n"
-    account = " ".join(read("f.csv", content, Columns(), LOCAL).account())
     for said in ["3 labelled rows", "1 without", "header, and so left out: row 1", "left out: row 6", "'Yes' as 'yes'"]:
-        assert said in account
+        assert said in account(content)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("f.csv", "text,label\na,x\nb, and c,y\n", "f.csv, row 3: 3 cells, where the table has 2"),
-        ("f.csv", 'text,label\na,x\n"b, c,y\nd,x\n', "f.csv, row 3: a quotation mark is not closed"),
+        ("f.csv", "text,label\na,x\nb, and c,y\nd, e,x\n", "f.csv, row 3: there are more cells than the table's 2"),
         ("f.csv", "text,label,Label\na,x,y\n", "row 1: several columns could hold the label"),
         ("f.csv", "", "is empty"),
         ("f.csv", "text,label\n", "has no texts"),
-        ("f.jsonl", '{"text": "a"}\n{"text": \n', "f.jsonl, line 2: this is not valid JSON"),
-        ("f.jsonl", '{"text": "a", "label": ["x", "y"]}', "f.jsonl, row 1: the label is not a single"),
+        ("f.json", '[\n{"text": }]', "f.json, line 2: this is not valid JSON"),
+        ("f.jsonl", '{"text": ["a", "b"]}', "f.jsonl, row 1: the text is not a single"),
         ("f.xlsx", "text,label", "Save it as .xlsx"),
         ("f.parquet", "text,label", "not a Parquet file"),
     ],
@@ -180,10 +165,10 @@ def test_an_ambiguous_file_names_the_row_and_the_cause(name, content, message):
 
 
 def test_a_chosen_column_settles_an_ambiguity():
-    content = "text,category,topic\na,x,y\n"
+    content = "text,category,intent\na,x,y\n"
     with pytest.raises(Ambiguous):
         found(content)
-    assert found(content, label=" Topic") == found(content, label="3") == [("a", "y")]
+    assert found(content, label=" Intent") == found(content, label="3") == [("a", "y")]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +177,7 @@ def test_a_chosen_column_settles_an_ambiguity():
         ({"size": 20}, "larger than the limit"),
         ({"rows": 2}, "2 rows"),
         ({"classes": 2}, "3 different labels"),
-        ({"text": 3}, "row 4"),
+        ({"label": 0}, "a label of more than"),
     ],
 )
 def test_each_limit_refuses(limit, message):

@@ -1,0 +1,74 @@
+"""From a column's cells to one label for each row, or none."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from nshot.example import Example
+from nshot.formats.table import items_of, listed, text_of
+
+FORMULA_ERROR = re.compile(r"#(N/A|NV|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|WERT|BEZUG)!|NAME\?)")
+PLACEHOLDERS = ("-", "–", "—", "?")
+SEVERAL = "With several labels, where nshot takes one for each text"
+
+
+def labels_of(cells: Sequence[Any]) -> tuple[list[str], dict[str, list[int]]]:
+    """Each cell's label, or an empty one. It also gives the positions of the cells that lost theirs, by cause."""
+    found = list(map(_labels_in, cells))
+    distinct = {own[0] for own in found if len(own) == 1}
+    causes = dict.fromkeys(_joined(distinct), SEVERAL)
+    causes |= {label: f"With the error {label} as the label" for label in distinct if FORMULA_ERROR.fullmatch(label)}
+    # Beside "+", or as one of two classes, a dash is a label.
+    real = distinct - {*PLACEHOLDERS, *causes}
+    if len(real) != 1 and all(any(map(str.isalnum, label)) for label in real):
+        causes |= {label: f"With {label!r} in place of a label" for label in distinct if label in PLACEHOLDERS}
+
+    labels, lost = [], defaultdict(list)
+    for position, own in enumerate(found):
+        if cause := own and (SEVERAL if len(own) > 1 else causes.get(own[0])):
+            lost[cause].append(position)
+        labels.append(own[0] if own and not cause else "")
+    return labels, lost
+
+
+def _labels_in(cell: Any) -> list[str]:
+    """Annotators who agree give one label."""
+    items = items_of(cell)
+    if any(isinstance(item, list) for item in items):
+        return list(dict.fromkeys(label for item in items for label in _labels_in(item)))
+    texts = (unicodedata.normalize("NFC", text_of(item)).replace("\u200b", "") for item in items)
+    return list(dict.fromkeys(filter(None, (" ".join(text.split()) for text in texts))))
+
+
+def _joined(labels: set[str]) -> set[str]:
+    """The labels, such as billing#delivery, that are made of others.
+
+    A name may well hold a comma or a slash, so there all its parts must be labels. After # ; or |, one is enough.
+    """
+    parts = {label: [p.strip().casefold() for p in re.split(r"[#;|,/+&]", label) if p.strip()] for label in labels}
+    firsts = {own[0] for own in parts.values() if len(own) > 1}
+    known = {label.casefold() for label in labels} | {p for own in parts.values() for p in own[1:] if p in firsts}
+    return {
+        label
+        for label, own in parts.items()
+        if len(own) > 1 and (known.issuperset(own) or (re.search(r"[#;|]", label) and known & {*own}))
+    }
+
+
+def with_one_spelling(sets: Sequence[list[Example]]) -> tuple[list[list[Example]], list[str]]:
+    """Labels take their commonest spelling, if they differ only in case, width, a final full stop, or as 1 and 1.0 do.
+
+    It also says which did.
+    """
+    spellings = defaultdict(list)
+    counts = Counter(example.label for examples in sets for example in examples)
+    for label in sorted(counts, key=lambda label: (-counts[label], len(label), label.swapcase())):
+        folded = unicodedata.normalize("NFKC", label).casefold()
+        spellings[re.sub(r"^(-?\d+)[.,]0$", r"\1", folded.rstrip(".。 ") or folded)].append(label)
+    usual = {label: first for first, *others in spellings.values() for label in others}
+    changes = listed(f"{label!r} as {first!r}" for label, first in usual.items())
+    spelled = [[replace(e, label=usual[e.label]) if e.label in usual else e for e in examples] for examples in sets]
+    return spelled, [f"Labels read as one: {changes}."] if usual else []

@@ -1,0 +1,233 @@
+"""From a table to tagged sentences. It has a word in each row, or each row has lists of words and their tags."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from nshot.errors import NshotError
+from nshot.example import Example, Kind
+from nshot.formats.columns import Column, Finder
+from nshot.formats.header import chosen_header, known_names, layout_with, plain
+from nshot.formats.limits import Limits
+from nshot.formats.options import FileOptions
+from nshot.formats.reading import Reading, about_odd_rows
+from nshot.formats.sentences import ENTITY_TAG, cells_of
+from nshot.formats.table import Layout, Row, Table, items_of, text_of
+from nshot.formats.text import lines
+from nshot.metrics.spans import spans, tags_of
+
+ROWS_TO_JUDGE = 200
+MOST_WORDS = 5000
+"""In one sentence. More are a sign that nothing in the file marks where a sentence ends."""
+PHRASES = {"NP", "VP", "PP", "ADVP", "ADJP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"}
+"""CoNLL-2003 tags these in a column of its own, in the same way as entities."""
+
+
+class Sentence(NamedTuple):
+    numbers: Sequence[int]
+    """The number of each word's row."""
+    words: list[str]
+    tags: list[str]
+
+
+def has_a_tagged_word_on_each_line(text: str) -> bool:
+    return _has_entity_tags([cells for _, cells in islice(_word_lines(text[:100_000]), ROWS_TO_JUDGE)])
+
+
+def word_table(name: str, text: str, limits: Limits) -> Table:
+    """Where spaces separate the columns, a line that has too many cells has a space in its word."""
+    usual = Counter(len(cells) for _, cells in islice(_word_lines(text), 5000) if len(cells) > 1)
+    width = min(usual, key=lambda width: (-usual[width], width), default=1)
+    rows: list[Row] = []
+    numbers = []
+    for number, cells in _word_lines(text):
+        word, extra = int(width > 2 and cells[0].isdecimal() and _counts_up(rows, cells)), len(cells) - width
+        if extra > 0 and not any(map(ENTITY_TAG.fullmatch, cells[word + 1 : word + extra + 1])):
+            cells[word : word + extra + 1] = [" ".join(cells[word : word + extra + 1])]
+        rows.append(cells)
+        numbers.append(number)
+        if len(rows) * (width + 1) > limits.cells:
+            raise limits.too_much(name)
+    return Table(name, "words", rows, numbers)
+
+
+def _counts_up(rows: Sequence[Row], cells: Row) -> bool:
+    """Whether a line starts with its word's place in the sentence."""
+    return cells[0] == "1" or bool(rows and rows[-1][0].isdecimal())
+
+
+def _word_lines(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Leaves out comments. A line that starts with # and has a tag is a word."""
+    for number, line in lines(text):
+        cells = cells_of(line)
+        is_tagged = any(map(ENTITY_TAG.fullmatch, cells[1:])) or (len(cells) == 2 and cells[1].isupper())
+        is_comment = line.startswith("#") and (not is_tagged or re.match(r"# [\w ]+ = ", line))
+        if not is_comment and cells[0] != "-DOCSTART-":
+            yield number, cells
+
+
+def _has_entity_tags(rows: Sequence[Row]) -> bool:
+    """Whether nearly every row has a tag, and a single word before it. The first may be a header."""
+
+    def is_tagged_word(row: Row) -> bool:
+        cells = list(map(text_of, row))
+        return any(map(ENTITY_TAG.fullmatch, cells[1:])) and sum(len(cell.split()) for cell in cells) <= len(row) + 2
+
+    body = rows[1:] if len(rows) > 1 and not is_tagged_word(rows[0]) else rows
+    tags = {cell for row in body for cell in map(text_of, row[1:]) if ENTITY_TAG.fullmatch(cell)}
+    starts_or_outside = any(tag == "O" or tag.startswith(("B-", "I-")) for tag in tags)
+    narrow = sum(len(row) <= min(map(len, body)) + 1 for row in body)
+    return starts_or_outside and min(narrow, sum(map(is_tagged_word, body))) >= 0.9 * len(body) - 0.5
+
+
+def holds_sentences(table: Table) -> bool:
+    keys, names = list(map(plain, table.rows[0])), known_names()
+    if table.form == "words" or _has_entity_tags(table.rows[:ROWS_TO_JUDGE]):
+        return True
+    if not ({*keys} & {*names["word"]} and {*keys} & {*names["tag"]}):
+        return False
+    return _has_lists(table, keys) or bool({*keys} & {*names["sentence_id"][:1], "sentid"})
+
+
+def _has_lists(table: Table, keys: Sequence[str]) -> bool:
+    rows = range(1, min(len(table.rows), ROWS_TO_JUDGE))
+    with_lists = {key for n, key in enumerate(keys) if any(len(items_of(table.cell(row, n))) > 1 for row in rows)}
+    return bool(with_lists & {*known_names()["word"]} and with_lists & {*known_names()["tag"]})
+
+
+def read_sentences(table: Table, options: FileOptions, limits: Limits) -> Reading:
+    options.refuse(table.name, "a file of tagged sentences", "pair", "translation")
+    finder = Finder(table, replace(_header(table, options.header_row), chosen=frozenset(options.columns)))
+    finder.take_chosen(options.columns)
+    has_lists = _has_lists(table, [column.key for column in finder.columns])
+    _find_columns(finder, has_lists)
+    layout = finder.layout
+    sentences = list(_from_lists(table, layout) if has_lists else _from_rows(table, finder))
+    if len(sentences) > limits.rows:
+        raise limits.too_much(table.name)
+
+    tags = Counter(tag for sentence in sentences for tag in sentence.tags if tag)
+    if tags and all(tag.lstrip("-").isdecimal() for tag in tags):
+        raise NshotError(
+            f"{table.name}: its tags are numbers, and the file does not name them. Write names such as B-PER, or give "
+            "the Hub dataset itself."
+        )
+    has_prefixes = any(ENTITY_TAG.fullmatch(tag) for tag in tags.keys() - {"O"})
+    kind: Kind = "entities" if has_prefixes or "O" in tags else "tagging"
+    prefix = _language_prefix(sentences)
+    examples, odd = [], dict(table.unread)
+    for numbers, words, own in sentences:
+        if len(words) > MOST_WORDS:
+            raise NshotError(f"{table.name}, row {numbers[0]}: no sentence ends here. Put an empty row after each.")
+        if kind == "entities" and not has_prefixes:
+            own = [tag if tag in ("O", "") else f"I-{tag}" for tag in own]
+        untagged = not any(own)
+        wrong = [n for n, tag in enumerate(own) if not (ENTITY_TAG.fullmatch(tag) if kind == "entities" else tag)]
+        if untagged and has_lists and words:
+            examples.append(Example(words=tuple(words)))
+        elif len(own) != len(words) or wrong or not all(words) or not words:
+            odd[numbers[wrong[0] if wrong and not has_lists else 0]] = _NEEDS_TAGS
+        else:
+            words = [word.removeprefix(prefix) for word in words]
+            examples.append(
+                Example(words=tuple(words), tags=tags_of(spans(own), len(own)) if kind == "entities" else tuple(own))
+            )
+    remarks = [*table.remarks, *about_odd_rows(table.name, odd, len(examples))]
+    if not examples:
+        raise NshotError(f"{table.name} is empty. It needs a line for each word.")
+    if prefix:
+        remarks.append(f"Every word started with {prefix!r}, which was removed.")
+    if layout.header:
+        remarks.append(f"Above the header, and so left out: the rows before {table.numbers[layout.header]}.")
+    return Reading(table.name, kind, examples, remarks, table, layout)
+
+
+_NEEDS_TAGS = "the sentence needs a word and then a tag, such as O or B-PER, for each of its words"
+
+
+def _header(table: Table, chosen: str | None) -> Layout:
+    if chosen:
+        return chosen_header(table, chosen)
+    names, first = known_names(), table.rows[0]
+    is_named = len({*map(plain, first)} & {*names["word"], *names["text"], *names["tag"]}) > 1
+    lacks_its_tag = (
+        len(first) > 1 and table.form != "words" and not any(ENTITY_TAG.fullmatch(text_of(c)) for c in first)
+    )
+    return (
+        layout_with(table, 0, 1)
+        if table.form == "records" or is_named or lacks_its_tag
+        else layout_with(table, None, 0)
+    )
+
+
+def _find_columns(finder: Finder, has_lists: bool) -> None:
+    names = known_names()
+
+    def tags_in(column: Column) -> list[str]:
+        rows = range(finder.layout.first_row, min(len(finder.table.rows), 20_000))
+        cells = [finder.table.cell(row, column.number) for row in rows]
+        return [text_of(item) for cell in cells for item in (items_of(cell) if has_lists else [cell])]
+
+    def is_for_entities(tags: Sequence[str]) -> bool:
+        types = {tag[2:] for tag in tags if tag != "O" and ENTITY_TAG.fullmatch(tag)}
+        filled = sum(map(bool, tags))
+        return 0 < 0.7 * filled <= sum(bool(ENTITY_TAG.fullmatch(tag)) for tag in tags) and not types & PHRASES
+
+    if finder.wants("label"):
+        tagged = {column: tags for column in finder.free if is_for_entities(tags := tags_in(column))}
+        named = [column for name in names["tag"] for column in finder.free if column.key == name]
+        last = finder.free[-1:] if len(finder.columns) == 2 else finder.free[1:]
+        finder.take("label", _outermost(tagged) or named[:1] or last)
+    if finder.wants("text"):
+        named = [column for column in finder.free if column.key in (*names["word"], names["text"][0])]
+        worded = [c for c in finder.free if c.key not in names["sentence_id"] and not all(map(str.isdecimal, c.cells))]
+        finder.take("text", (named or worded or finder.free)[:1])
+    if {"text", "label"} - finder.roles.keys():
+        raise NshotError(f"{finder.table.name}: expected a word and then a tag, such as O or B-PER, on each line.")
+
+
+def _outermost(tagged: dict[Column, list[str]]) -> list[Column]:
+    """GermEval and GENIA tag nested entities in further columns. If no column holds the others, all are candidates."""
+    inside = {column: {n for n, tag in enumerate(tags) if tag not in ("O", "")} for column, tags in tagged.items()}
+    everything = set().union(*inside.values())
+    outer = [column for column, own in inside.items() if len(own) >= 0.98 * len(everything)]
+    return (outer if everything else outer[:1]) or list(tagged)
+
+
+def _from_lists(table: Table, layout: Layout) -> Iterator[Sentence]:
+    for row in range(layout.first_row, len(table.rows)):
+        words, tags = (list(map(text_of, items_of(table.cell(row, layout.roles[r])))) for r in ("text", "label"))
+        yield Sentence([table.numbers[row]], words, tags)
+
+
+def _from_rows(table: Table, finder: Finder) -> Iterator[Sentence]:
+    """A sentence ends where a column gives another its number or, without such a column, at an empty row."""
+    rows, roles = range(finder.layout.first_row, len(table.rows)), finder.roles
+    ids = next((column.number for column in finder.free if column.key in known_names()["sentence_id"]), None)
+    gaps = {later - earlier for earlier, later in pairwise(table.numbers[rows.start :])}
+    step = min(gaps) if len(gaps) > 1 else 1  # it is 2 where a conversion has doubled every line end
+    sentence, last_id = Sentence([], [], []), ""
+    numbers: list[int] = []
+    for row in rows:
+        own_id = text_of(table.cell(row, ids)) or last_id if ids is not None else ""
+        follows_a_gap = ids is None and numbers and table.numbers[row] > numbers[-1] + step
+        if row == rows.start or follows_a_gap or own_id != last_id:
+            if numbers:
+                yield sentence
+            numbers, last_id = [], own_id
+            sentence = Sentence(numbers, [], [])
+        numbers.append(table.numbers[row])
+        sentence.words.append(text_of(table.cell(row, roles["text"])).strip())
+        sentence.tags.append(text_of(table.cell(row, roles["label"])).strip())
+    if numbers:
+        yield sentence
+
+
+def _language_prefix(sentences: Sequence[Sentence]) -> str:
+    """WikiANN starts every word with its language, as in de:Kiel."""
+    words = [word for sentence in sentences for word in sentence.words]
+    found = re.match(r"[a-z][a-z-]{1,15}:", words[0]) if len(words) > 1 else None
+    return found[0] if found and all(word.startswith(found[0]) for word in words) else ""

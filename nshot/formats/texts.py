@@ -1,0 +1,116 @@
+"""From a table with a text in each row to examples."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nshot.errors import NshotError
+from nshot.example import Example, Kind
+from nshot.formats.columns import layout_of
+from nshot.formats.labels import FORMULA_ERROR, labels_of, with_one_spelling
+from nshot.formats.limits import Limits
+from nshot.formats.options import FileOptions
+from nshot.formats.reading import Reading, about_odd_rows
+from nshot.formats.table import Ambiguous, Layout, Table, listed, text_of
+
+VERDICTS = {"accept": True, "reject": False, "ignore": False, "submitted": True, "draft": False, "discarded": False}
+"""Prodigy's `answer`, and the `status` of an Argilla response, say whether the annotator stands by the label."""
+
+
+def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout | None = None) -> Reading:
+    layout = layout_of(table, options, like)
+    examples, rows, odd = [], [], dict(table.unread)
+    noted = defaultdict(list)
+    header_rows = [] if table.form == "records" else table.rows[layout.header or 0 : layout.first_row]
+    for row, cells in enumerate(table.rows):
+        if row < (layout.header or 0):
+            noted["Above the header, and so left out"].append(row)
+        elif row < layout.first_row:
+            continue
+        elif cells in header_rows:
+            noted["A repeat of the header, and so left out"].append(row)
+        elif fault := _fault(table, row, layout):
+            odd[table.numbers[row]] = fault
+        elif (texts := _texts(table, row, layout))["text"]:
+            if any(len(text) > limits.text for text in texts.values()):
+                noted[f"Cut to {limits.text:,} characters"].append(row)
+            text, pair, translation = (texts.get(role, "")[: limits.text] for role in ("text", "pair", "translation"))
+            examples.append(Example(text=text, pair=pair, answers=(translation,) if translation else ()))
+            rows.append(row)
+        else:
+            noted["Without a text, and so left out"].append(row)
+    remarks = [*table.remarks, *about_odd_rows(table.name, odd, len(examples))]
+    if not examples:
+        raise NshotError(f"{table.name} has no texts in the column {layout.names[layout.roles['text']]!r}.")
+    if len(examples) > limits.rows or sum(len(e.text) + len(e.pair) for e in examples) > limits.size:
+        raise limits.too_much(table.name)
+
+    merged: list[str] = []
+    if "label" in layout.roles:
+        labels, lost = _labels(table, rows, layout)
+        noted.update({f"{cause}, and so unlabelled": [rows[n] for n in own] for cause, own in lost.items()})
+        labelled = [replace(example, label=label) for example, label in zip(examples, labels, strict=True)]
+        [examples], merged = with_one_spelling([labelled])
+        _check_classes(table, layout, {example.label for example in examples} - {""}, limits)
+    remarks += [f"{cause}: row {listed(str(table.numbers[row]) for row in own)}." for cause, own in noted.items()]
+    kind: Kind = "translation" if "translation" in layout.roles else "classification"
+    return Reading(table.name, kind, examples, remarks + merged, table, layout, rows)
+
+
+def _fault(table: Table, row: int, layout: Layout) -> str:
+    """Why a row cannot be read. It is empty if the row can."""
+    width = len(layout.names)
+    if any(text_of(cell).strip() for cell in table.rows[row][width:]):
+        return (
+            f"there are more cells than the table's {width}. If its text holds a {table.delimiter!r}, put the text in "
+            'quotes, and write each quotation mark inside it twice: "He said ""no"""'
+        )
+    for role, column in layout.roles.items():
+        cell = table.cell(row, column)
+        if role == "label":
+            items = cell if isinstance(cell, list) else [cell]
+            if any(isinstance(item, dict | bytes) for item in items) or _is_span(items) or any(map(_is_span, items)):
+                return "the label is not a name. If it marks a span of the text, export the file as CoNLL"
+        elif isinstance(cell, list | dict | bytes):
+            return f"the {role} is not a single text or number"
+        elif FORMULA_ERROR.fullmatch(text_of(cell)):
+            return f"the {role} is the error {cell}"
+    return ""
+
+
+def _is_span(items: object) -> bool:
+    """doccano writes an entity as [start, end, type]."""
+    return isinstance(items, list) and list(map(type, items)) == [int, int, str]
+
+
+def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
+    cells = {role: text_of(table.cell(row, column)) for role, column in layout.roles.items() if role != "label"}
+    return {role: unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", cell)).strip() for role, cell in cells.items()}
+
+
+def _labels(table: Table, rows: Sequence[int], layout: Layout) -> tuple[list[str], dict[str, list[int]]]:
+    cells = [table.cell(row, layout.roles["label"]) for row in rows]
+    refused = []
+    for column, name in enumerate(layout.names):
+        if column not in layout.roles.values() and re.fullmatch(r"answer|.*responses\.status", name):
+            verdicts = [text_of(table.cell(row, column)) for row in rows]
+            if {*verdicts} - {""} <= VERDICTS.keys():
+                refused += [n for n, verdict in enumerate(verdicts) if not VERDICTS.get(verdict, True)]
+    for position in refused:
+        cells[position] = None
+    labels, lost = labels_of(cells)
+    if refused:
+        lost["Rejected or skipped by the annotator"] = refused
+    return labels, lost
+
+
+def _check_classes(table: Table, layout: Layout, classes: set[str], limits: Limits) -> None:
+    column = f"{table.name}: the column {layout.names[layout.roles['label']]!r}"
+    if len(classes) > limits.classes:
+        cause = f"{column} has {len(classes):,} different labels, and the limit is {limits.classes}."
+        raise Ambiguous(f"{cause} Is it the right column?", "label_column", table, layout)
+    if max(map(len, classes), default=0) > limits.label:
+        cause = f"{column} has a label of more than {limits.label:,} characters."
+        raise Ambiguous(f"{cause} Is it the right column?", "label_column", table, layout)

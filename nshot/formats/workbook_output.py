@@ -1,0 +1,84 @@
+"""Writes Excel workbooks: a new one, or a user's own with cells added."""
+
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
+
+import xlsxwriter
+from lxml import etree
+from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
+
+from nshot.errors import NshotError, require
+from nshot.formats.table import Row, text_of
+from nshot.formats.workbook import opened
+
+_MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
+_LAST_COLUMN = 16_384
+_TIME_FORMATS = {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss"}
+
+
+def new_workbook(rows: Mapping[int, Row]) -> bytes:
+    """Takes the rows by their numbers, from 1. Text stays text, even if it starts like a formula."""
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _TIME_FORMATS.items()}
+        for number, row in rows.items():
+            for column, cell in enumerate(row):
+                if type(cell) in formats:
+                    refused = sheet.write_datetime(number - 1, column, cell, formats[type(cell)])
+                elif isinstance(cell, int | float) and abs(cell) < 10**15:  # Excel keeps 15 digits
+                    refused = sheet.write(number - 1, column, cell)
+                else:
+                    refused = text_of(cell) and sheet.write_string(number - 1, column, text_of(cell))
+                if refused:
+                    raise NshotError(f"Row {number} is too long, or too far down, for Excel. Write a .csv file.")
+    return content.getvalue()
+
+
+def with_cells_added(content: bytes, sheet: str, column: int, added: Mapping[int, Sequence[str | float]]) -> bytes:
+    """Puts each row's new cells after the first `column` ones. All else in the workbook is copied as it is.
+
+    Saving it with openpyxl would lose its charts, its pictures and the values of its formulas.
+    """
+    require(column + 2 <= _LAST_COLUMN, "The sheet has no room for two more columns. Write a .csv file.")
+    with warnings.catch_warnings(action="ignore"):
+        path = opened(content)[sheet]._worksheet_path
+    original, changed = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
+    root = etree.fromstring(original.read(path), etree.XMLParser(resolve_entities=False, huge_tree=True))
+    number = 0
+    for row in root.iterfind(f"{_MAIN}sheetData/{_MAIN}row"):
+        number = int(float(row.get("r", number + 1)))
+        if number in added:
+            _add_to_row(row, number, column, added[number])
+    for dimension in root.findall(f"{_MAIN}dimension"):  # it is optional, and some readers stop at it
+        root.remove(dimension)
+    with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for part in original.namelist():
+            is_sheet = part == path
+            archive.writestr(part, etree.tostring(root, encoding="UTF-8") if is_sheet else original.read(part))
+    return changed.getvalue()
+
+
+def _add_to_row(row: etree._Element, number: int, column: int, values: Sequence[str | float]) -> None:
+    """A row's cells must be in order, and empty ones with a style may lie in the new columns or beyond them."""
+    cells, place = {}, 0
+    for cell in row.findall(f"{_MAIN}c"):
+        place = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else place + 1
+        cells[place] = cell
+        row.remove(cell)
+    for place, value in enumerate(values, start=column + 1):
+        cells[place] = cell = etree.Element(f"{_MAIN}c")
+        if isinstance(value, str):
+            cell.set("t", "inlineStr")
+            escaped = re.sub(r"[\x00-\x1f\ufffe\uffff]", lambda control: f"_x{ord(control[0]):04X}_", value)
+            etree.SubElement(etree.SubElement(cell, f"{_MAIN}is"), f"{_MAIN}t").text = escaped
+        else:
+            etree.SubElement(cell, f"{_MAIN}v").text = str(value)
+    for place, cell in cells.items():
+        cell.set("r", f"{get_column_letter(place)}{number}")
+    row[:0] = [cells[place] for place in sorted(cells)]
+    row.attrib.pop("spans", None)
