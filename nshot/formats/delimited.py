@@ -75,14 +75,14 @@ def _delimiter(text: str, header_merit: Callable[[Row], int], labelled: bool) ->
 
 
 def _rows_of_a_table(rows: list[list[str]], labelled: bool) -> int:
-    """Gives 0 for prose that was split at its commas: its rows differ in width, or their cells start with a space."""
+    """Gives 0 for prose that was split at commas: its rows differ in width, or are few cells with a space between."""
     [(width, times)] = Counter(len(row) for row in rows if len(row) > 1).most_common(1) or [(0, 0)]
     usual = [row for row in rows if len(row) == width]
     if labelled and 2 * times >= len(rows) and any(len({row[n] for row in usual}) <= 0.7 * times for n in (0, -1)):
         return times  # labels recur
-    spaced = sum(row[-1].startswith(" ") for row in usual)
+    is_spaced = 2 * sum(row[-1].startswith(" ") for row in usual) > times and (width < 3 or times < 5)
     titles = rows.index(usual[0]) if usual else 0
-    return times if times >= 0.9 * (len(rows) - min(titles, times - 1)) and 2 * spaced <= times else 0
+    return times if times >= 0.9 * (len(rows) - min(titles, times - 1)) and not is_spaced else 0
 
 
 def _rows(name: str, text: str, delimiter: str, limits: Limits) -> tuple[Rows, list[str]]:

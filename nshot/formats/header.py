@@ -12,7 +12,10 @@ from nshot.errors import NshotError, require
 from nshot.formats.options import NONE, ROLES
 from nshot.formats.table import MOST_HEADER_ROWS, Ambiguous, Layout, Row, Table, sample_of, text_of
 
-DATE = re.compile(r"(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](\d{4}|\d\d))([ T,].*)?|\d\d?:\d\d(:\d\d)?")
+DATE = re.compile(
+    r"(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](\d{4}|\d\d)|(\d\d?\.?[ -]\w{3,9}\.?|\w{3,9}\.? \d\d?,)[ -]\d{4})"
+    r"([ T,]+\d\d?:\d\d.*)?|\d\d?:\d\d(:\d\d)?"
+)
 _NUMBER = re.compile(r"-?\d[\d.,]*")
 
 
@@ -41,6 +44,9 @@ def with_header(table: Table, chosen: str | None, expected: Mapping[str, str]) -
         return layout_with(table, 0, 1)
     if chosen:
         return chosen_header(table, chosen)
+    for row, cells in enumerate(table.rows[:3]):
+        if any(cell.startswith('{"importid"') for cell in _cells(cells)):  # the last row of a Qualtrics header
+            return layout_with(table, 0, row + 1)
     header = _header(table, expected)
     return layout_with(table, header, 0 if header is None else _after_the_header(table, header))
 

@@ -69,18 +69,23 @@ def _word_lines(text: str) -> Iterator[tuple[int, list[str]]]:
             yield number, cells
 
 
+def _is_tagged_word(row: Row) -> bool:
+    cells = list(map(text_of, row))
+    has_one_word = len(cells) > 1 and sum(len(cell.split()) for cell in cells) <= len(row) + 2
+    return has_one_word and any(map(ENTITY_TAG.fullmatch, cells))
+
+
+def _first_word(rows: Sequence[Row]) -> int:
+    """The index of the first row with a tagged word, after any titles and header."""
+    return next((number for number, row in enumerate(rows[:6]) if _is_tagged_word(row)), 0)
+
+
 def _has_entity_tags(rows: Sequence[Row]) -> bool:
-    """Whether nearly every row has a tag, and a single word before it. The first may be a header."""
-
-    def is_tagged_word(row: Row) -> bool:
-        cells = list(map(text_of, row))
-        return any(map(ENTITY_TAG.fullmatch, cells[1:])) and sum(len(cell.split()) for cell in cells) <= len(row) + 2
-
-    body = rows[1:] if len(rows) > 1 and not is_tagged_word(rows[0]) else rows
-    tags = {cell for row in body for cell in map(text_of, row[1:]) if ENTITY_TAG.fullmatch(cell)}
-    starts_or_outside = any(tag == "O" or tag.startswith(("B-", "I-")) for tag in tags)
-    narrow = sum(len(row) <= min(map(len, body)) + 1 for row in body)
-    return starts_or_outside and min(narrow, sum(map(is_tagged_word, body))) >= 0.9 * len(body) - 0.5
+    """Whether nearly every row has a single word and its tag."""
+    body = rows[_first_word(rows) :]
+    if not any(re.fullmatch(r"O|[BI]-\S+", text_of(cell)) for row in body for cell in row):
+        return False
+    return sum(map(_is_tagged_word, body)) >= max(1, 0.85 * len(body) - 0.5)
 
 
 def holds_sentences(table: Table) -> bool:
@@ -151,16 +156,15 @@ _NEEDS_TAGS = "the sentence needs a word and then a tag, such as O or B-PER, for
 def _header(table: Table, chosen: str | None) -> Layout:
     if chosen:
         return chosen_header(table, chosen)
-    names, first = known_names(), table.rows[0]
-    is_named = len({*map(plain, first)} & {*names["word"], *names["text"], *names["tag"]}) > 1
-    lacks_its_tag = (
-        len(first) > 1 and table.form != "words" and not any(ENTITY_TAG.fullmatch(text_of(c)) for c in first)
-    )
-    return (
-        layout_with(table, 0, 1)
-        if table.form == "records" or is_named or lacks_its_tag
-        else layout_with(table, None, 0)
-    )
+    if table.form == "records":
+        return layout_with(table, 0, 1)
+    names, first_word = known_names(), _first_word(table.rows)
+    for row in range(max(1, first_word)):
+        if len({*map(plain, table.rows[row])} & {*names["word"], *names["text"], *names["tag"]}) > 1:
+            return layout_with(table, row, max(row + 1, first_word))
+    if first_word and table.form != "words":
+        return layout_with(table, first_word - 1, first_word)
+    return layout_with(table, None, 0)
 
 
 def _find_columns(finder: Finder, has_lists: bool) -> None:

@@ -154,6 +154,7 @@ WORD_FILES = {
     "bilou.conll": word_rows("{word} {tag}", tags={"Ek": "L-PER", "Graz": "U-LOC"}),
     "io.conll": word_rows("{word} {tag}", tags={"Ada": "PER", "Ek": "PER", "Graz": "LOC"}),
     "header.tsv": word_rows("{word}\t{tag}", "word\ttag\n"),
+    "titled.tsv": word_rows("{tag}\t{word}", "Our tags\n\ntag\tword\n"),
     "rows.csv": word_rows("{sentence},{word},{tag}", "sentence_id,words,labels\n", gap=""),
     "gaps.csv": word_rows("{word},{tag}", "Wort,Art\n", gap=",\n"),
     "windows.iob2": word_rows("{word} {tag}", end="\r\r\n", gap="\r\r\n"),

@@ -52,6 +52,8 @@ def test_a_chosen_encoding_is_obeyed_and_a_bad_byte_is_named():
             'StartDate,Q1,Q2\nStart Date,Which team?,What happened?\n"{""ImportId"":""a""}",QID1,QID2',
             "2025-05-0{n} 09:00,{label},{text}",
         ),
+        table('Q1,Q2\nWhich team?,What happened?\n"{""ImportId"":""QID1""}",QID2', "{label},{text}"),
+        table("When, Was, Wo", "{n} May 2025, {text}, {label}"),
         table("Respondent ID,Team,Story\n,Response,Open-Ended Response", "1100{n},{label},{text}"),
         table("Please tell us in your own words what went wrong.,Which team is it for?"),
         table("Reference,Message,Team", "T-200{n},{text},{label}"),
