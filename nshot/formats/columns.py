@@ -1,5 +1,6 @@
 """Finds which of a table's columns hold the texts and their answers. Where that is not plain, it asks."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,8 +10,6 @@ from nshot.formats.header import DATE, known_names, plain, with_header
 from nshot.formats.options import NONE, FileOptions
 from nshot.formats.table import Ambiguous, Layout, Table, listed, sample_of, text_of
 
-ADDED = ("prediction", "probability")
-"""The columns that nshot adds to a table. They are never guessed to be its labels."""
 LONGEST_LABEL = 100
 
 
@@ -45,19 +44,35 @@ class Column:
         return 1 < len({cell.casefold() for cell in self.cells}) <= 0.7 * len(self.cells)
 
     @property
+    def is_sparse(self) -> bool:
+        return len(self.cells) <= 0.7 * (len(self.table.rows) - self.layout.first_row)
+
+    @property
+    def is_predicted(self) -> bool:
+        """A model's answers, nshot's own among them, are never guessed to be the labels."""
+        return bool(re.search(r"(^|\.)(predictions?|suggestion|probability)\b", self.layout.names[self.number]))
+
+    @cached_property
+    def has_sentences(self) -> bool:
+        """Whether most rows have a text of their own here, with several words or a full stop."""
+        start = set(self.cells[:2000])
+        sentences = sum(" " in cell or cell.endswith((".", "!", "?")) for cell in start)
+        return self.is_mostly_letters and not self.is_sparse and 2 * sentences > len(self.cells[:2000])
+
+    @property
+    def is_mostly_letters(self) -> bool:
+        """Dates and ticket numbers have more digits."""
+        text = "".join(self.cells[:2000])
+        return sum(map(str.isalpha, text)) >= sum(map(str.isdigit, text))
+
+    @property
     def could_be_labels(self) -> bool:
         """Labels are short and no dates. They repeat, unless only a few rows have one yet."""
-        is_sparse = 1 < len(self.cells) <= 0.7 * (len(self.table.rows) - self.layout.first_row)
-        if self.key.rstrip("0123456789") in ADDED or not (self.repeats or is_sparse):
+        is_verdict = set(self.cells) <= {"accept", "reject", "ignore"} and self.key == "answer"
+        if self.is_predicted or is_verdict or not (self.repeats or (self.is_sparse and len(set(self.cells)) > 1)):
             return False
         is_short = sum(map(len, self.cells)) <= LONGEST_LABEL * len(self.cells)
         return is_short and not all(map(DATE.fullmatch, self.cells))
-
-    @property
-    def could_be_translations(self) -> bool:
-        """Ticket numbers have more digits than letters, and labels repeat."""
-        text = "".join(self.cells[:2000])
-        return sum(map(str.isalpha, text)) >= sum(map(str.isdigit, text)) and not self.repeats
 
 
 def layout_of(table: Table, options: FileOptions, like: Layout | None = None) -> Layout:
@@ -121,13 +136,15 @@ class Finder:
     def find_all(self) -> None:
         if not self.layout.chosen:
             self._find_parallel_texts()
-        for role in ("text", "pair"):
-            if self.wants(role):
-                self.take(role, self.named(role))
+        if self.wants("text"):
+            self.take("text", self._named_texts())
+        if self.wants("pair"):
+            self.take("pair", self.named("pair"))
         if self.wants("label"):
             self.take("label", self._named_labels())
         if self.wants("text"):
-            self._find_text_by_looks([column for column in self.free if column not in self.named("translation")])
+            translations = set(self.named("translation"))
+            self._find_text_by_looks([column for column in self.free if column not in translations])
         if self.wants("label") or self.wants("translation"):
             self._find_answers_by_looks()
 
@@ -137,7 +154,8 @@ class Finder:
                 continue
             name = like.names[like.roles[role]]
             # A column that the labelled file has too holds something else there.
-            new = [column for column in self.free if like.header is None or column.key not in map(plain, like.names)]
+            taken = set() if like.header is None else set(map(plain, like.names))
+            new = [column for column in self.free if column.key not in taken]
             if same := [column for column in self.free if column.key == plain(name) and like.header is not None]:
                 self.take(role, same)
             elif role == "text" and len(self.columns) == 1 and self.layout.header is None:
@@ -145,9 +163,10 @@ class Finder:
             elif like.header is None and self.layout.header is None and len(self.columns) == len(like.names):
                 self.roles[role] = like.roles[role]
             elif new and (role not in like.chosen or len(self.columns) == 1):
-                self.take(role, [column for column in self.named(role) if column in new])
-                if role == "text" and self.wants(role):
-                    self._find_text_by_looks(new)
+                self.take(role, [column for column in self.named(role) if column.key not in taken])
+                worded = [column for column in self.free if column.has_sentences] or [c for c in new if c.letters]
+                if role == "text" and self.wants(role) and len(worded) == 1 and worded[0].key not in taken:
+                    self.take(role, worded)
             if self.wants(role):
                 raise self.question(role, f"it has no column {name!r}, as the labelled file has", self.free)
 
@@ -158,7 +177,7 @@ class Finder:
         return (
             [column for column in self.free if column.key == best]
             or [column for column in self.free if column.key in others]
-            or [column for column in self.free if column.inner_key in inner]
+            or [column for column in self.free if column.inner_key in inner and not column.is_predicted]
         )
 
     def question(self, role: str, cause: str, among: Iterable[Column]) -> Ambiguous:
@@ -177,27 +196,40 @@ class Finder:
             text, translation = sorted(sides, key=lambda column: column.inner_key == "en")
             self.roles.update(text=text.number, translation=translation.number)
 
+    def _named_texts(self) -> list[Column]:
+        """A column such as Comment or Question is not plainly the text if it is mostly empty, or repeats itself."""
+        found = self.named("text")
+        if len(found) == 1 and found[0].key != known_names()["text"][0] and (found[0].is_sparse or found[0].repeats):
+            rivals = [column for column in self.free if column.has_sentences and column.letters > found[0].letters]
+            return found if self.named("pair") else found + rivals
+        return found
+
     def _named_labels(self) -> list[Column]:
         found = self.named("label")
         names = [column for column in self.free if column.key in known_names()["label_name"] and column.letters]
         return names if names and all(column in names or not column.letters for column in found) else found
 
     def _find_text_by_looks(self, among: Sequence[Column]) -> None:
-        """The texts have much the most letters."""
+        """The texts have much the most letters, and no other column has sentences."""
         most = max((column.letters for column in among), default=0)
-        found = [column for column in among if column.letters and 3 * column.letters >= most]
+        found = [column for column in among if column.letters and (3 * column.letters >= most or column.has_sentences)]
         if len(found) != 1:
-            raise self.question("text", "it is not clear which column holds the texts", found or self.free)
+            raise self.question(
+                "text", "it is not clear which column holds the texts, or which two a pair", found or self.free
+            )
         self.take("text", found)
 
     def _find_answers_by_looks(self) -> None:
         labels, translations = [], []
         if self.wants("translation"):
-            translations = [column for column in self.named("translation") if column.could_be_translations]
+            translations = [
+                column for column in self.named("translation") if column.is_mostly_letters and not column.repeats
+            ]
         if self.wants("label"):
             doubtful = known_names()["doubtful_label"]
             labels = [column for column in self.free if column.key in doubtful or column.could_be_labels]
-            labels = [column for column in labels if column not in translations]
+            coded = [column for column in labels if column.key in doubtful and column.repeats and not column.letters]
+            labels = coded or [column for column in labels if column not in translations]
         if translations and not (labels and translations[0].key in ("reference", "english", "en")):
             self.take("translation", translations)
         elif translations:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from nshot.export.writers import unescaped
 from nshot.formats.limits import LOCAL, Limits
@@ -33,20 +33,24 @@ MOST_FALSE_STARTS = 20
 csv.field_size_limit(LOCAL.size)
 
 Rows = tuple[list[Row], list[int]]
+Holds = Literal["labels", "texts", "lines"]
+"""What a file is expected to hold. Lines are split only at tabs, or under a header with known names."""
 
 
-def read(name: str, text: str, limits: Limits, header_merit: Callable[[Row], int], labelled: bool = True) -> Table:
+def read(name: str, text: str, limits: Limits, header_merit: Callable[[Row], int], holds: Holds = "labels") -> Table:
     """`header_merit` says how much a row looks like the header, which settles the delimiter."""
     declared = re.match(r'"?sep=([,;\t|])"?[,;\t]*(\r\n|\r|\n)', text, re.IGNORECASE)  # a hint for Excel
     text = text[declared.end() :] if declared else text
     text = text.replace("\r\r\n", "\r\n")
-    delimiter = declared[1] if declared else _delimiter(text, header_merit, labelled)
+    delimiter = declared[1] if declared else _delimiter(text, header_merit, holds)
     remarks: list[str] = []
     if delimiter == NO_DELIMITER and not name.lower().endswith((".csv", ".tsv")):
         rows, numbers = bounded(name, ([line.rstrip("\r\n")] for line in _lines(text)), limits)
     else:
         (rows, numbers), remarks = _rows(name, text, delimiter, limits)
     rows = [list(map(unescaped, row)) for row in rows]
+    if len(rows) > 2 and all(len(row) == len(rows[0]) + 1 and row[0].isdecimal() for row in rows[1:]) and rows[0][1:]:
+        rows[0].insert(0, "")  # R writes no name above its row numbers
     return Table(name, "delimited", rows, numbers, delimiter=delimiter, remarks=remarks)
 
 
@@ -59,7 +63,7 @@ def _reader(lines: Iterable[str], delimiter: str, **dialect: Any) -> Iterator[li
     return csv.reader(lines, delimiter=delimiter, **dialect)
 
 
-def _delimiter(text: str, header_merit: Callable[[Row], int], labelled: bool) -> str:
+def _delimiter(text: str, header_merit: Callable[[Row], int], holds: Holds) -> str:
     """The one that gives a header with known names or, failing that, the most rows of one width."""
 
     def merit(delimiter: str) -> tuple[int, float]:
@@ -69,7 +73,9 @@ def _delimiter(text: str, header_merit: Callable[[Row], int], labelled: bool) ->
         fitting = sum(len(row) == len(header) for row in rows) / max(1, len(rows))
         if (known := header_merit(header)) and (known > 1 or len(header) == 1 or fitting >= 0.5):
             return known, fitting + (len(header) > 1)
-        return 0, 0.5 if delimiter == NO_DELIMITER else _rows_of_a_table(rows, labelled)
+        if delimiter == NO_DELIMITER:
+            return 0, 0.5
+        return 0, 0 if holds == "lines" and delimiter != "\t" else _rows_of_a_table(rows, holds == "labels")
 
     return max(DELIMITERS, key=merit)
 

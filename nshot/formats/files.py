@@ -58,7 +58,9 @@ def read(name: str, content: bytes, options: FileOptions, limits: Limits, like: 
         elif suffix not in (".csv", ".tsv") and records.is_fasttext(text):
             table = records.from_fasttext(name, text, limits)
         else:
-            table = delimited.read(name, text, limits, merit, labelled=like is None)
+            is_plain_text = suffix == ".txt" and not (options.header_row or options.columns)
+            holds: delimited.Holds = "labels" if not like else "lines" if is_plain_text else "texts"
+            table = delimited.read(name, text, limits, merit, holds)
         return from_table(replace(table, encoding=encoding), options, limits, like)
     except RecursionError as error:
         raise NshotError(f"{name} is nested too deeply. Give each text a flat record.") from error
@@ -70,6 +72,8 @@ def from_table(table: Table, options: FileOptions, limits: Limits, like: Layout 
     if not table.rows or (not any(table.rows[0]) and table.form == "records"):
         about_odd_rows(table.name, table.unread, sound=0)
         raise NshotError(f"{table.name} is empty. It needs a header, and a row for each text.")
+    if max(map(len, table.rows)) > limits.columns:
+        raise NshotError(f"{table.name} has more than the limit of {limits.columns:,} columns. Remove some.")
     if tagged.holds_sentences(table):
         return tagged.read_sentences(table, options, limits)
     return read_texts(table, options, limits, like)

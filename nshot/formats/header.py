@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nshot.errors import NshotError, require
 from nshot.formats.options import NONE, ROLES
-from nshot.formats.table import MOST_HEADER_ROWS, Ambiguous, Layout, Row, Table, sample_of, text_of
+from nshot.formats.table import MOST_HEADER_ROWS, Ambiguous, Layout, Row, Table, listed, sample_of, text_of
 
 DATE = re.compile(
     r"(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./](\d{4}|\d\d)|(\d\d?\.?[ -]\w{3,9}\.?|\w{3,9}\.? \d\d?,)[ -]\d{4})"
@@ -113,23 +113,24 @@ def _follows_a_gap(table: Table, row: int) -> bool:
 
 
 def _reads_as_names(table: Table, row: int, cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Takes a row none of whose cells recurs. A survey's header has whole sentences, as an example does."""
-    if not any(len(cell.split()) > 5 or (cell.endswith((".", "!", "。")) and " " in cell) for cell in cells):
+    """Takes a row none of whose cells recurs. A survey's header has whole sentences, and an example may be short."""
+    if cells == list(map(str, range(len(cells)))):  # pandas numbers the columns that have no names
         return True
-    for column, cell in enumerate(cells):
-        counts = Counter(other[column] for other in below if column < len(other) and other[column])
-        if counts and all(map(_is_typed, counts)) and not _is_typed(cell):
-            return True
-        if len(counts) > 1 and min(counts.values()) > 1:  # a column of labels, in which this cell alone is rare
-            if cell.endswith(("?", "？", ":")):
-                return True
-            raise Ambiguous(
-                f"{table.where(row)} could be the header or an example: {sample_of(table.rows[row])} with "
-                f"{sample_of([table.rows[row][column]])}. Give {table.numbers[row]} or none as the header row.",
-                "header_row",
-                table,
-            )
-    return False
+    columns = [Counter(own[n] for own in below if n < len(own) and own[n]) for n in range(len(cells))]
+    for cell, counts in zip(cells, columns, strict=True):
+        if counts and all(map(_is_typed, counts)):
+            return not _is_typed(cell)
+    labels = [cell for cell, own in zip(cells, columns, strict=True) if len(own) > 1 and min(own.values()) > 1]
+    known = {name for role in ROLES for name in known_names()[role]}
+    is_sentence = any(len(cell.split()) > 5 or (cell.endswith((".", "!", "。")) and " " in cell) for cell in cells)
+    are_names = all(len(words) < 2 or not known.isdisjoint(map(plain, words)) for words in map(str.split, cells))
+    if (are_names and not is_sentence) or any(cell.endswith(("?", "？", ":")) for cell in labels):
+        return True
+    if is_sentence and not labels:  # other labels occur only once too
+        return False
+    shown = listed((sample_of([cell]) for cell in table.rows[row]), most=4)
+    cause = f"{table.where(row)} could be the header or an example: {shown}. Choose {table.numbers[row]} or none."
+    raise Ambiguous(cause, "header_row", table)
 
 
 def _is_typed(cell: str) -> bool:

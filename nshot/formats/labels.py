@@ -10,7 +10,8 @@ from typing import Any
 from nshot.example import Example
 from nshot.formats.table import items_of, listed, text_of
 
-FORMULA_ERROR = re.compile(r"#(N/A|NV|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|WERT|BEZUG)!|NAME\?)")
+FORMULA_ERROR = re.compile(r"#(N/?[ADV]|Н/Д|¡?[A-ZА-Я/0]{3,9}[!?])|Err:\d{3}")
+"""What a failed formula leaves in its cell, in Excel's languages, Google Sheets and LibreOffice."""
 PLACEHOLDERS = ("-", "–", "—", "?")
 SEVERAL = "With several labels, where nshot takes one for each text"
 
@@ -23,6 +24,8 @@ def labels_of(cells: Sequence[Any]) -> tuple[list[str], dict[str, list[int]]]:
     causes |= {label: f"With the error {label} as the label" for label in distinct if FORMULA_ERROR.fullmatch(label)}
     # Beside "+", or as one of two classes, a dash is a label.
     real = distinct - {*PLACEHOLDERS, *causes}
+    if len(real) > 2 and all(any(map(str.isalpha, label)) for label in real - {"-1"}):
+        causes["-1"] = "With -1 in place of a label"
     if len(real) != 1 and all(any(map(str.isalnum, label)) for label in real):
         causes |= {label: f"With {label!r} in place of a label" for label in distinct if label in PLACEHOLDERS}
 
@@ -30,7 +33,7 @@ def labels_of(cells: Sequence[Any]) -> tuple[list[str], dict[str, list[int]]]:
     for position, own in enumerate(found):
         if cause := own and (SEVERAL if len(own) > 1 else causes.get(own[0])):
             lost[cause].append(position)
-        labels.append(own[0] if own and not cause else "")
+        labels.append(" ".join(own[0].split()) if own and not cause else "")
     return labels, lost
 
 
@@ -40,22 +43,27 @@ def _labels_in(cell: Any) -> list[str]:
     if any(isinstance(item, list) for item in items):
         return list(dict.fromkeys(label for item in items for label in _labels_in(item)))
     texts = (unicodedata.normalize("NFC", text_of(item)).replace("\u200b", "") for item in items)
-    return list(dict.fromkeys(filter(None, (" ".join(text.split()) for text in texts))))
+    return list(dict.fromkeys(filter(None, (re.sub(r"[^\S\n]+", " ", text).strip() for text in texts))))
 
 
 def _joined(labels: set[str]) -> set[str]:
     """The labels, such as billing#delivery, that are made of others.
 
-    A name may well hold a comma or a slash, so there all its parts must be labels. After # ; or |, one is enough.
+    Once a mark is seen to join a label that also stands alone, it joins wherever it occurs. A single name often holds a
+    slash, as 4/5 does, so there all its parts must be labels.
     """
-    parts = {label: [p.strip().casefold() for p in re.split(r"[#;|,/+&]", label) if p.strip()] for label in labels}
-    firsts = {own[0] for own in parts.values() if len(own) > 1}
-    known = {label.casefold() for label in labels} | {p for own in parts.values() for p in own[1:] if p in firsts}
-    return {
-        label
-        for label, own in parts.items()
-        if len(own) > 1 and (known.issuperset(own) or (re.search(r"[#;|]", label) and known & {*own}))
-    }
+    alone = {label.casefold() for label in labels}
+    joined: set[str] = set()
+    for mark in "#;|,\n/+":
+        split = {label: [part.strip().casefold() for part in label.split(mark) if part.strip()] for label in labels}
+        parts = {label: own for label, own in split.items() if len(set(own)) > 1}
+        if mark in "/+":
+            joined |= {label for label, own in parts.items() if alone.issuperset(own)}
+        elif not all(re.fullmatch(r"-?\d+,(0|5|25|75)", label) for label in parts):  # these are decimal commas
+            known = alone | ({own[0] for own in parts.values()} & {part for own in parts.values() for part in own[1:]})
+            if any(known.intersection(own) for own in parts.values()):
+                joined |= parts.keys()
+    return joined
 
 
 def with_one_spelling(sets: Sequence[list[Example]]) -> tuple[list[list[Example]], list[str]]:

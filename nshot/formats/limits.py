@@ -11,6 +11,7 @@ class Limits:
     """Of the file in bytes, and of its texts in characters."""
     rows: int = 100_000
     classes: int = 500
+    columns: int = 5_000
     label: int = 1_000
     """Characters in one label."""
     text: int = 50_000

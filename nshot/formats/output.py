@@ -10,11 +10,11 @@ from typing import Any
 
 from nshot.errors import NshotError
 from nshot.export.writers import delimited, looks_like_formula
-from nshot.formats.columns import ADDED
 from nshot.formats.header import plain
 from nshot.formats.table import Layout, Row, Table, text_of
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+ADDED = ("prediction", "probability")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class PredictedTable:
 
     def records(self) -> list[dict[str, Any]]:
         """Records keep their nested fields."""
-        keys = [f"{name} ({n + 1})" if name in self.names[:n] else name for n, name in enumerate(self.names)]
+        keys = [name if self.names.index(name) == n else f"{name} ({n + 1})" for n, name in enumerate(self.names)]
         records = []
         for index in range(self.layout.first_row, len(self.table.rows)):
             if self.table.form == "records":
@@ -66,12 +66,13 @@ class PredictedTable:
         return records
 
     def remarks(self, suffix: str) -> list[str]:
-        if suffix not in (".csv", ".tsv"):
-            return []
-        changed = sum(looks_like_formula(text_of(cell)) for row in self.rows().values() for cell in row)
-        if not changed:
-            return []
-        return [f"Cells that start like a formula, and got an apostrophe so that none can run: {changed:,}."]
+        remarks = []
+        if self.table.unread:
+            remarks.append(f"Lines that could not be read, and are not in the output: {len(self.table.unread):,}.")
+        cells = (cell for row in self.rows().values() for cell in row) if suffix in (".csv", ".tsv") else ()
+        if changed := sum(looks_like_formula(text_of(cell)) for cell in cells):
+            remarks.append(f"Cells that start like a formula, and got an apostrophe so that none can run: {changed:,}.")
+        return remarks
 
     def encoded(self, suffix: str) -> bytes:
         match check_format(suffix):

@@ -10,7 +10,7 @@ from typing import Any
 from nshot.errors import NshotError
 from nshot.formats.limits import Limits
 from nshot.formats.options import FileOptions
-from nshot.formats.table import Ambiguous, Table, listed, sample_of
+from nshot.formats.table import Ambiguous, Table, listed, marks_a_span, sample_of
 from nshot.formats.text import lines
 
 Record = Mapping[str, Any]
@@ -63,7 +63,7 @@ def _has_fields(value: Any, name: str) -> bool:
     """A span has a label too, but of a part of the text, and so must not become the column `label`."""
     if not isinstance(value, dict):
         return False
-    return not name or (len(name) < LONGEST_NAME and not {"start", "end"} <= value.keys())
+    return not name or (len(name) < LONGEST_NAME and not marks_a_span(value))
 
 
 def _label_names(feature: Any) -> list[str]:
@@ -97,6 +97,10 @@ def from_json(name: str, text: str, options: FileOptions, limits: Limits) -> Tab
             return _wrapped(name, tables, options, limits)
         document = _by_columns(document)
     options.refuse(name, "one list of records", "sheet")
+    if isinstance(document, list) and all(isinstance(item, str) for item in document):
+        document = [{"text": item} for item in document]
+    elif isinstance(document, list) and all(isinstance(item, list) for item in document):
+        document = [{f"column {number}": cell for number, cell in enumerate(row, start=1)} for row in document]
     unread: dict[int, str] = {}
 
     def records() -> Iterator[tuple[int, Record]]:
@@ -132,7 +136,9 @@ def _wrapped(name: str, tables: Mapping[str, list[Record]], options: FileOptions
 
 
 def _by_columns(document: Record) -> list[Any]:
-    """pandas saves an object for each column, or with orient="split" a list of rows. Anything else is one record."""
+    """pandas saves an object for each column or each row, or a list of rows. Anything else is one record."""
+    if all(key.isdecimal() and isinstance(row, dict) for key, row in document.items()):
+        return list(document.values())
     columns, rows = document.get("columns"), document.get("data")
     if isinstance(columns, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         return [dict(zip(map(str, columns), row, strict=False)) for row in rows]

@@ -16,6 +16,8 @@ from nshot.formats.limits import Limits
 Row = list[Any]
 MOST_HEADER_ROWS = 50
 """A header is looked for among this many rows."""
+_WRITTEN_LIST = re.compile(r"""\[(['"{\[].*|[\d, ]*)\]|\{".*\}""", re.DOTALL)
+_SPACE_FOR_COMMA = re.compile(r"(?<=[^,\[ ]')\s+(?=')|(?<=\d) +(?=\d[\d ]*\]$)")
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,22 @@ def text_of(cell: object) -> str:
 
 
 def items_of(cell: object) -> list[Any]:
-    """A cell as a list. pandas writes a list into a CSV file as ['a', 'b']."""
-    if isinstance(cell, str) and cell.startswith(("['", '["', "[]")) and len(cell) < 20_000:
+    """A cell as a list. In a CSV file, pandas writes ['a', 'b'], ['a' 'b'] or [0, 1], and other tools write JSON."""
+    if isinstance(cell, str) and len(cell) < 20_000 and _WRITTEN_LIST.fullmatch(cell):
         with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            cell = ast.literal_eval(cell)
+            cell = json.loads(cell) if '{"' in cell else ast.literal_eval(_SPACE_FOR_COMMA.sub(", ", cell))
+    if isinstance(cell, dict) and cell.keys() == {"choices"}:  # Label Studio's several choices
+        cell = cell["choices"]
     if isinstance(cell, list):
         return cell
     return [cell] if text_of(cell).strip() else []
+
+
+def marks_a_span(value: object) -> bool:
+    """Annotation tools give an entity as an object with its offsets, or as [start, end, type]."""
+    if isinstance(value, dict):
+        return {"start", "end"} <= value.keys() or {"start_offset", "end_offset"} <= value.keys()
+    return isinstance(value, list) and list(map(type, value)) == [int, int, str]
 
 
 def bounded(name: str, rows: Iterable[Sequence[Any]], limits: Limits) -> tuple[list[Row], list[int]]:

@@ -34,7 +34,9 @@ class Sentence(NamedTuple):
 
 
 def has_a_tagged_word_on_each_line(text: str) -> bool:
-    return _has_entity_tags([cells for _, cells in islice(_word_lines(text[:100_000]), ROWS_TO_JUDGE)])
+    numbered = list(islice(_word_lines(text[:100_000]), ROWS_TO_JUDGE))
+    start = Table("", "delimited", [cells for _, cells in numbered], [number for number, _ in numbered])
+    return bool(numbered) and _has_a_word_in_each_row(start)
 
 
 def word_table(name: str, text: str, limits: Limits) -> Table:
@@ -63,7 +65,9 @@ def _word_lines(text: str) -> Iterator[tuple[int, list[str]]]:
     """Leaves out comments. A line that starts with # and has a tag is a word."""
     for number, line in lines(text):
         cells = cells_of(line)
-        is_tagged = any(map(ENTITY_TAG.fullmatch, cells[1:])) or (len(cells) == 2 and cells[1].isupper())
+        is_tagged = any(map(ENTITY_TAG.fullmatch, cells[1:])) or (
+            len(cells) == 2 and (cells[1].isupper() or cells[0] != "#")
+        )
         is_comment = line.startswith("#") and (not is_tagged or re.match(r"# [\w ]+ = ", line))
         if not is_comment and cells[0] != "-DOCSTART-":
             yield number, cells
@@ -89,25 +93,51 @@ def _has_entity_tags(rows: Sequence[Row]) -> bool:
 
 
 def holds_sentences(table: Table) -> bool:
-    keys, names = list(map(plain, table.rows[0])), known_names()
-    if table.form == "words" or _has_entity_tags(table.rows[:ROWS_TO_JUDGE]):
-        return True
-    if not ({*keys} & {*names["word"]} and {*keys} & {*names["tag"]}):
-        return False
-    return _has_lists(table, keys) or bool({*keys} & {*names["sentence_id"][:1], "sentid"})
+    return table.form == "words" or _has_a_word_in_each_row(table) or _has_lists(table)
 
 
-def _has_lists(table: Table, keys: Sequence[str]) -> bool:
-    rows = range(1, min(len(table.rows), ROWS_TO_JUDGE))
-    with_lists = {key for n, key in enumerate(keys) if any(len(items_of(table.cell(row, n))) > 1 for row in rows)}
-    return bool(with_lists & {*known_names()["word"]} and with_lists & {*known_names()["tag"]})
+def _has_a_word_in_each_row(table: Table) -> bool:
+    """One-word texts may be labelled O or B-neg too, but then no sentences are marked off."""
+    rows, names, keys = table.rows[:ROWS_TO_JUDGE], known_names(), set(map(plain, table.rows[0]))
+    gaps = [later > earlier + 1 for earlier, later in pairwise(table.numbers[1:ROWS_TO_JUDGE])]
+    has_ends = (any(gaps) and not all(gaps)) or bool(keys & {*names["sentence_id"]} - {"sentence"})
+    if _has_entity_tags(rows):
+        return has_ends or "text" not in keys
+    cells = [list(map(text_of, row)) for row in rows[1:]]
+    are_words = all(len(row) > 1 and all(len(cell.split()) < 2 for cell in row) for row in cells)
+    is_named = bool(keys & {*names["word"]} and keys & {*names["tag"]})
+    return (
+        has_ends
+        and are_words
+        and (is_named or all(row[-1] == row[-1].upper() and not row[-1].isdecimal() for row in cells))
+    )
+
+
+def _has_lists(table: Table) -> bool:
+    """Whether each row has a sentence's words and its tags, as two lists or with spaces between them."""
+    rows, names = range(1, min(len(table.rows), ROWS_TO_JUDGE)), known_names()
+    with_lists = set()
+    for column, name in enumerate(table.rows[0]):
+        if any(len(items_of(table.cell(row, column))) > 1 for row in rows):
+            with_lists.add(plain(name))
+        tags = [text_of(table.cell(row, column)).split() for row in rows]
+        if any(len(own) > 1 and "O" in own for own in tags) and all(
+            ENTITY_TAG.fullmatch(t) for own in tags for t in own
+        ):
+            return True
+    return bool(with_lists & {*names["word"]} and with_lists & {*names["tag"]})
+
+
+def _listed_in(cell: object) -> list[str]:
+    items = items_of(cell)
+    return cell.split() if isinstance(cell, str) and items == [cell] else list(map(text_of, items))
 
 
 def read_sentences(table: Table, options: FileOptions, limits: Limits) -> Reading:
     options.refuse(table.name, "a file of tagged sentences", "pair", "translation")
     finder = Finder(table, replace(_header(table, options.header_row), chosen=frozenset(options.columns)))
     finder.take_chosen(options.columns)
-    has_lists = _has_lists(table, [column.key for column in finder.columns])
+    has_lists = table.form != "words" and _has_lists(table)
     _find_columns(finder, has_lists)
     layout = finder.layout
     sentences = list(_from_lists(table, layout) if has_lists else _from_rows(table, finder))
@@ -173,15 +203,14 @@ def _find_columns(finder: Finder, has_lists: bool) -> None:
     def tags_in(column: Column) -> list[str]:
         rows = range(finder.layout.first_row, min(len(finder.table.rows), 20_000))
         cells = [finder.table.cell(row, column.number) for row in rows]
-        return [text_of(item) for cell in cells for item in (items_of(cell) if has_lists else [cell])]
+        return [text_of(item) for cell in cells for item in (_listed_in(cell) if has_lists else [cell])]
 
     def is_for_entities(tags: Sequence[str]) -> bool:
-        types = {tag[2:] for tag in tags if tag != "O" and ENTITY_TAG.fullmatch(tag)}
-        filled = sum(map(bool, tags))
-        return 0 < 0.7 * filled <= sum(bool(ENTITY_TAG.fullmatch(tag)) for tag in tags) and not types & PHRASES
+        return 0 < 0.7 * sum(map(bool, tags)) <= sum(bool(ENTITY_TAG.fullmatch(tag)) for tag in tags)
 
     if finder.wants("label"):
         tagged = {column: tags for column in finder.free if is_for_entities(tags := tags_in(column))}
+        tagged = {column: tags for column, tags in tagged.items() if PHRASES.isdisjoint(t[2:] for t in tags)} or tagged
         named = [column for name in names["tag"] for column in finder.free if column.key == name]
         last = finder.free[-1:] if len(finder.columns) == 2 else finder.free[1:]
         finder.take("label", _outermost(tagged) or named[:1] or last)
@@ -203,15 +232,21 @@ def _outermost(tagged: dict[Column, list[str]]) -> list[Column]:
 
 def _from_lists(table: Table, layout: Layout) -> Iterator[Sentence]:
     for row in range(layout.first_row, len(table.rows)):
-        words, tags = (list(map(text_of, items_of(table.cell(row, layout.roles[r])))) for r in ("text", "label"))
+        words, tags = (_listed_in(table.cell(row, layout.roles[r])) for r in ("text", "label"))
         yield Sentence([table.numbers[row]], words, tags)
 
 
 def _from_rows(table: Table, finder: Finder) -> Iterator[Sentence]:
     """A sentence ends where a column gives another its number or, without such a column, at an empty row."""
     rows, roles = range(finder.layout.first_row, len(table.rows)), finder.roles
-    ids = next((column.number for column in finder.free if column.key in known_names()["sentence_id"]), None)
     gaps = {later - earlier for earlier, later in pairwise(table.numbers[rows.start :])}
+    named = [column for column in finder.free if column.key in known_names()["sentence_id"]]
+    counting = [
+        c
+        for c in finder.free
+        if len(gaps) < 2 and not c.letters and c.repeats and c.cells == sorted(c.cells, key=_as_number)
+    ]
+    ids = next((column.number for column in (*named, *counting)), None)
     step = min(gaps) if len(gaps) > 1 else 1  # it is 2 where a conversion has doubled every line end
     sentence, last_id = Sentence([], [], []), ""
     numbers: list[int] = []
@@ -228,6 +263,10 @@ def _from_rows(table: Table, finder: Finder) -> Iterator[Sentence]:
         sentence.tags.append(text_of(table.cell(row, roles["label"])).strip())
     if numbers:
         yield sentence
+
+
+def _as_number(digits: str) -> tuple[int, str]:
+    return len(digits), digits
 
 
 def _language_prefix(sentences: Sequence[Sentence]) -> str:

@@ -13,15 +13,16 @@ from nshot.formats.labels import FORMULA_ERROR, labels_of, with_one_spelling
 from nshot.formats.limits import Limits
 from nshot.formats.options import FileOptions
 from nshot.formats.reading import Reading, about_odd_rows
-from nshot.formats.table import Ambiguous, Layout, Table, listed, text_of
+from nshot.formats.table import Ambiguous, Layout, Table, items_of, listed, marks_a_span, text_of
 
-VERDICTS = {"accept": True, "reject": False, "ignore": False, "submitted": True, "draft": False, "discarded": False}
-"""Prodigy's `answer`, and the `status` of an Argilla response, say whether the annotator stands by the label."""
+REFUSALS = {"answer": ("reject", "ignore"), "responses.status": ("discarded", "draft"), "was_cancelled": ("true",)}
+"""How Prodigy, Argilla and Label Studio mark a label that was refused, by the end of the field's name."""
+SPANS = "it marks a span of the text, where nshot takes a label for the whole. For entities, export the file as CoNLL"
 
 
 def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout | None = None) -> Reading:
     layout = layout_of(table, options, like)
-    examples, rows, odd = [], [], dict(table.unread)
+    examples, rows, odd = [], [], _split_inside_the_text(table, layout) | dict(table.unread)
     noted = defaultdict(list)
     header_rows = [] if table.form == "records" else table.rows[layout.header or 0 : layout.first_row]
     for row, cells in enumerate(table.rows):
@@ -31,7 +32,7 @@ def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout 
             continue
         elif cells in header_rows:
             noted["A repeat of the header, and so left out"].append(row)
-        elif fault := _fault(table, row, layout):
+        elif fault := odd.get(table.numbers[row]) or _fault(table, row, layout):
             odd[table.numbers[row]] = fault
         elif (texts := _texts(table, row, layout))["text"]:
             if any(len(text) > limits.text for text in texts.values()):
@@ -48,6 +49,12 @@ def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout 
         raise limits.too_much(table.name)
 
     merged: list[str] = []
+    if (
+        not like
+        and layout.roles.keys() == {"text"}
+        and any(map(_has_spans, (c for row in table.rows[:200] for c in row)))
+    ):
+        raise NshotError(f"{table.name}: {SPANS}.")
     if "label" in layout.roles:
         labels, lost = _labels(table, rows, layout)
         noted.update({f"{cause}, and so unlabelled": [rows[n] for n in own] for cause, own in lost.items()})
@@ -59,20 +66,34 @@ def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout 
     return Reading(table.name, kind, examples, remarks + merged, table, layout, rows)
 
 
+def _split_inside_the_text(table: Table, layout: Layout) -> dict[int, str]:
+    """The rows with too many cells. An empty one at the end does no harm, unless the label then is the text's tail."""
+    width, label = len(layout.names), layout.roles.get("label", 0)
+    rows = range(layout.first_row, len(table.rows))
+    labels = {text_of(table.cell(row, label)) for row in rows if len(table.rows[row]) == width}
+    most_are_whole = 2 * sum(len(table.rows[row]) == width for row in rows) > len(rows)
+    labels.add("")
+    cause = (
+        f"there are more cells than the table's {width}. If its text holds a {table.delimiter!r}, put the text in "
+        'quotes, and write each quotation mark inside it twice: "He said ""no"""'
+    )
+    odd = {}
+    for row in (row for row in rows if len(table.rows[row]) > width):
+        has_a_new_label = "label" in layout.roles and most_are_whole and text_of(table.cell(row, label)) not in labels
+        if has_a_new_label or any(text_of(cell).strip() for cell in table.rows[row][width:]):
+            odd[table.numbers[row]] = cause
+    return odd
+
+
 def _fault(table: Table, row: int, layout: Layout) -> str:
-    """Why a row cannot be read. It is empty if the row can."""
-    width = len(layout.names)
-    if any(text_of(cell).strip() for cell in table.rows[row][width:]):
-        return (
-            f"there are more cells than the table's {width}. If its text holds a {table.delimiter!r}, put the text in "
-            'quotes, and write each quotation mark inside it twice: "He said ""no"""'
-        )
+    """Why a row's cells cannot be read. It is empty if they can."""
     for role, column in layout.roles.items():
         cell = table.cell(row, column)
         if role == "label":
-            items = cell if isinstance(cell, list) else [cell]
-            if any(isinstance(item, dict | bytes) for item in items) or _is_span(items) or any(map(_is_span, items)):
-                return "the label is not a name. If it marks a span of the text, export the file as CoNLL"
+            if _has_spans(cell):
+                return SPANS
+            if any(isinstance(item, dict | bytes) for item in items_of(cell)):
+                return "the label is not a name or a number"
         elif isinstance(cell, list | dict | bytes):
             return f"the {role} is not a single text or number"
         elif FORMULA_ERROR.fullmatch(text_of(cell)):
@@ -80,9 +101,9 @@ def _fault(table: Table, row: int, layout: Layout) -> str:
     return ""
 
 
-def _is_span(items: object) -> bool:
-    """doccano writes an entity as [start, end, type]."""
-    return isinstance(items, list) and list(map(type, items)) == [int, int, str]
+def _has_spans(cell: object) -> bool:
+    items = items_of(cell)
+    return marks_a_span(items) or any(map(marks_a_span, items))
 
 
 def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
@@ -91,13 +112,16 @@ def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
 
 
 def _labels(table: Table, rows: Sequence[int], layout: Layout) -> tuple[list[str], dict[str, list[int]]]:
-    cells = [table.cell(row, layout.roles["label"]) for row in rows]
+    column = layout.roles["label"]
+    cells = [table.cell(row, column) for row in rows]
     refused = []
-    for column, name in enumerate(layout.names):
-        if column not in layout.roles.values() and re.fullmatch(r"answer|.*responses\.status", name):
-            verdicts = [text_of(table.cell(row, column)) for row in rows]
-            if {*verdicts} - {""} <= VERDICTS.keys():
-                refused += [n for n, verdict in enumerate(verdicts) if not VERDICTS.get(verdict, True)]
+    for other, name in enumerate(layout.names):
+        if name == f"{layout.names[column]}.choices":  # Label Studio nests a label only where there are several
+            cells = [cell or table.cell(row, other) for cell, row in zip(cells, rows, strict=True)]
+        refusals = next((words for end, words in REFUSALS.items() if f".{name}".endswith(f".{end}")), None)
+        if refusals and other not in layout.roles.values():
+            verdicts = (list(map(text_of, items_of(table.cell(row, other)))) for row in rows)
+            refused += [n for n, own in enumerate(verdicts) if own and all(word in refusals for word in own)]
     for position in refused:
         cells[position] = None
     labels, lost = labels_of(cells)

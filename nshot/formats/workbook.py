@@ -66,6 +66,8 @@ def _chosen(name: str, starts: dict[str, list[Row]], asked: str | None, header_m
     merits = {title: max(map(header_merit, rows[:MOST_HEADER_ROWS])) for title, rows in starts.items()}
     longest = max(starts, key=lambda title: len(starts[title]))
     plain = [title for title in starts if merits[title] > 1]
+    if plain and 3 * len(starts[plain[0]]) < max(len(starts[title]) for title in plain):
+        plain.pop(0)  # so short a sheet is a key to the labels
     if merits[longest] or len(starts) == 1:
         plain.append(longest)
     if plain and not asked:

@@ -44,6 +44,10 @@ EXPORTS = {
     "wrapped.json": json.dumps({"version": 1, "data": RECORDS}, indent=1),
     "lines.json": FRAME.to_json(orient="records", lines=True),
     **{f"{orient}.json": FRAME.to_json(orient=orient) for orient in ("columns", "split", "table")},
+    "index.json": FRAME.to_json(orient="index"),
+    "values.json": FRAME.to_json(orient="values"),
+    "r.tsv": table('"text"\t"label"', '"{n}"\t"{text}"\t"{label}"'),
+    "argilla-1.jsonl": json_lines(lambda t, n: {"text": t, "prediction": [{"label": "wrong"}], "annotation": n}),
     "fasttext.txt": table("", "__label__{label} {text}"),
     "lists.csv": table("text,label", "{text},['{label}']"),
 }
@@ -66,7 +70,18 @@ def test_other_ways_of_quoting(content):
 
 
 @pytest.mark.parametrize(
-    "joined", ["parts#service", "service; parts", "parts|fees", '"parts,service"', "\"['a', 'b']\""]
+    "joined",
+    [
+        "parts#service",
+        "service; parts",
+        "parts|fees",
+        '"parts\nservice"',
+        "['a' 'b']",
+        '"[0, 1]"',
+        '"parts, fees"',
+        '"parts,service"',
+        "\"['a', 'b']\"",
+    ],
 )
 def test_a_row_with_several_labels_is_named_and_is_no_class(joined):
     content = table("text,label", rows=[*TICKETS, ("Late and broken", joined)])
@@ -75,10 +90,21 @@ def test_a_row_with_several_labels_is_named_and_is_no_class(joined):
 
 
 @pytest.mark.parametrize(
-    "labels", [["C", "C#", "C++"], ["R&D", "R", "N/A"], ["+", "-", "0"], ["spam", "-"], ["a|x", "a|y"]]
+    "labels",
+    [
+        ["C", "C#", "C++"],
+        ["R&D", "R", "N/A"],
+        ["+", "-", "0"],
+        ["spam", "-"],
+        ["4", "5", "4/6", "5/5"],
+        ["4", "5", '"4,5"'],
+        ["a|x", "a|y"],
+    ],
 )
 def test_labels_that_only_look_joined_or_missing_are_kept(labels):
-    assert [label for _, label in found(table("text,label", rows=list(enumerate(labels))))] == labels
+    assert [label for _, label in found(table("text,label", rows=list(enumerate(labels))))] == [
+        n.strip('"') for n in labels
+    ]
 
 
 def test_rejected_labels_and_missing_gold_are_named_and_unlabelled():
@@ -87,6 +113,19 @@ def test_rejected_labels_and_missing_gold_are_named_and_unlabelled():
     assert [label for _, label in found(content, "f.jsonl")] == ["parts", "service"] * 2 + ["", ""]
     assert "by the annotator, and so unlabelled: row 5, 6." in account(content, "f.jsonl")
     assert "'-' in place of a label, and so unlabelled: row 8." in account(table("text,label") + "Hm,-\n")
+
+
+def test_a_models_predictions_and_discarded_responses_are_no_gold():
+    guessed = {"annotations": [], "predictions": [{"result": [{"value": {"choices": ["x"]}}]}], "data": {"text": "a"}}
+    assert found(json.dumps([guessed]), "f.json") == [("a", "")]
+    responses = [("a", ["submitted", "submitted"]), ("b", ["discarded"])]
+    content = json_lines(lambda t, s: {"text": t, "q.responses": ["x"] * len(s), "q.responses.status": s}, responses)
+    assert found(content, "f.jsonl") == [("a", "x"), ("b", "")]
+
+
+def test_parts_of_speech_are_sentences_and_one_word_texts_are_not():
+    assert sentences("word\tpos\nThe\tDET\ndog\tNOUN\n\n#go\tX\n", "f.tsv") == [("The dog", "DET NOUN"), ("#go", "X")]
+    assert found("text,label\nAda,O\nEk,B-neg\n") == [("Ada", "O"), ("Ek", "B-neg")]
 
 
 def test_labels_that_differ_by_a_full_stop_or_in_width_are_one():
@@ -106,6 +145,7 @@ def test_one_long_text_is_cut_and_named():
     [
         ("f.csv", table("text,label") + "Late, again,service\n", "Left out: row 8, where there are more cells"),
         ("f.csv", table("text,label") + '"Late, again,service\n', "Left out: row 8, where there are more cells"),
+        ("f.csv", table("text,label") + "Hello, where is it,\n", "Left out: row 8, where there are more cells"),
         ("f.csv", table("text,label") + "#REF!,service\n", "Left out: row 8, where the text is the error #REF!"),
         (
             "f.jsonl",
@@ -113,7 +153,7 @@ def test_one_long_text_is_cut_and_named():
             "Left out: row 7, where this is not",
         ),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_one_odd_row_is_named_and_blocks_nothing(name, content, said):
     assert found(content, name) == TICKETS
@@ -131,6 +171,8 @@ def test_spans_by_offsets_never_become_classes():
     prodigy = json_lines(lambda text, label: {"text": text, "spans": [{"start": 0, "end": 2, "label": label}]})
     with pytest.raises(NshotError, match="marks a span"):
         found(prodigy, "f.jsonl")
+    with pytest.raises(NshotError, match="marks a span"):
+        found(prodigy.replace('"start"', '"start_offset"').replace('"end"', '"end_offset"'), "f.jsonl")
 
 
 TAGGED = [("Ada Ek left Graz", "B-PER I-PER O B-LOC"), ("It rained", "O O")]
@@ -154,6 +196,8 @@ WORD_FILES = {
     "bilou.conll": word_rows("{word} {tag}", tags={"Ek": "L-PER", "Graz": "U-LOC"}),
     "io.conll": word_rows("{word} {tag}", tags={"Ada": "PER", "Ek": "PER", "Graz": "LOC"}),
     "header.tsv": word_rows("{word}\t{tag}", "word\ttag\n"),
+    "documents.csv": word_rows("{sentence},{word},{tag}", "doc,word,tag\n", gap=""),
+    "spaces.csv": table("text,labels", rows=TAGGED),
     "titled.tsv": word_rows("{tag}\t{word}", "Our tags\n\ntag\tword\n"),
     "rows.csv": word_rows("{sentence},{word},{tag}", "sentence_id,words,labels\n", gap=""),
     "gaps.csv": word_rows("{word},{tag}", "Wort,Art\n", gap=",\n"),

@@ -77,6 +77,7 @@ def test_each_guess_is_in_the_account():
     ("name", "content", "question", "answer"),
     [
         ("f.csv", table("Please tell us in your own words what went wrong.,Team"), "header or an", {"header_row": "1"}),
+        ("f.csv", table("Story,Label,Comment", "{text},{label},"), "could hold the text", {"text": "Story"}),
         ("f.csv", table("Message,Topic,Team", "{text},{label}s,{label}"), r"3 \(Team: 'parts'\)", {"label": "Team"}),
         ("f.csv", table("Message,Reference,Team", "{text},See {text},{label}"), "or translations", {"label": "3"}),
         (
@@ -86,7 +87,7 @@ def test_each_guess_is_in_the_account():
             {"sheet": "b"},
         ),
     ],
-    ids=["header", "label", "translation", "sheet"],
+    ids=["header", "text", "label", "translation", "sheet"],
 )
 def test_what_is_not_plain_is_asked_with_samples_and_the_answer_is_obeyed(name, content, question, answer):
     with pytest.raises(Ambiguous, match=question):
@@ -130,7 +131,11 @@ def test_a_choice_that_cannot_be_obeyed_is_refused(name, content, options, messa
     "lines",
     [
         ["My lid is missing", "Question?", "Message", "call me"],
+        ["I paid 1,200 euros"],
+        [f"Hi, lid {n} is missing, please help" for n in range(9)],
         ["Hello, where is my lid", "Hello, it broke", "Well, that was late", "Call me back"],
+        ["I paid 1,200 euros"],
+        [f"Hi, lid {n} is missing, please help" for n in range(9)],
         ["Hello, where is my lid", "Hello, it broke", "Hello, that was late"],
         ['"Fast, they said', "it was not", 'so much for "fast"'],
     ],
@@ -147,6 +152,13 @@ def test_queries_that_lack_the_text_column_are_asked_about(chosen):
     with pytest.raises(Ambiguous, match="Choose the text column from: 1"):
         found(queries, like=like)
     assert found(queries, like=like, text="Subject") == [("Where is the lid", "")]
+
+
+def test_new_texts_without_a_header_keep_their_first_row_and_no_other_column_stands_in():
+    like = reading(table("text,label")).layout
+    assert [text for text, _ in found("1,lid missing\n2,came late\n", like=like)] == ["lid missing", "came late"]
+    with pytest.raises(Ambiguous, match="no column 'text'"):
+        found("id,subject,reply\n1,lid missing,We are sorry about the lid\n", like=like)
 
 
 def test_a_choice_given_twice_is_one_for_each_file(nothing_shipped):

@@ -42,7 +42,7 @@ def import_results(path: Path, overrides: ImportOverrides) -> int:
 
 def _scores(path: Path, overrides: ImportOverrides, remarks: list[str], strict: bool) -> list[ImportedScore]:
     if path.suffix.lower() != ".json":
-        return score_table.scores(path, overrides)
+        return score_table.scores(path, overrides, remarks)
     try:
         file = json.loads(decode(read_bytes(path), path.name, overrides.encoding).text)
         if isinstance(file, dict) and isinstance(file.get("results"), dict):

@@ -12,18 +12,20 @@ from nshot.formats import delimited
 from nshot.formats.files import content_of
 from nshot.formats.header import plain
 from nshot.formats.limits import LOCAL
+from nshot.formats.table import listed
 from nshot.formats.text import decode
 from nshot.methods import METHODS
 from nshot.spec import digest
 from nshot.store.imports.score import ImportedScore, ImportOverrides, language_code, task_id
 
 REQUIRED = ("task", "language", "model", "method", "shots", "metric", "value")
+MISSING = ("NA", "N/A", "#N/A", "NAN", "-", "–")
 SYNONYMS = {"score": "value", "system": "model", "lang": "language"}
 OTHER_SETTINGS = ("translate-train", "translate-test")
 """Papers have these settings too, besides the methods' usual ones."""
 
 
-def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
+def scores(path: Path, overrides: ImportOverrides, remarks: list[str]) -> list[ImportedScore]:
     def names(row: Sequence[str]) -> list[str]:
         return [SYNONYMS.get(plain(cell), plain(cell)) for cell in row]
 
@@ -43,13 +45,17 @@ def scores(path: Path, overrides: ImportOverrides) -> list[ImportedScore]:
                 not any(row[len(header) :]), f"{table.where(number)}: more cells than the header has. Quote the value."
             )
             rows[table.where(number)] = {name: cell.strip() for name, cell in zip(header, row, strict=False)}
-    require(rows, f"{path.name} has no rows under its header.")
+    if missing := [where for where, cells in rows.items() if cells.get("value", "").upper() in MISSING]:
+        remarks.append(f"Without a score, and so left out: {listed(missing)}.")
+        rows = {where: cells for where, cells in rows.items() if where not in missing}
+    require(rows, f"{path.name} has no scores under its header.")
 
     highest: dict[str, float] = defaultdict(float)
     for where, cells in rows.items():
         value = 100 if "%" in cells.get("value", "") else _number(cells, "value", where) or 0
         metric = cells.get("metric", "").casefold()
         highest[metric] = max(highest[metric], value)
+    require(overrides.scale != 1 or min(highest.values()) <= 1, f"{path.name} has values above 1. Leave the scale out.")
     for metric, value in highest.items():
         ask = f"{path.name}: no value of {metric} is above 1. Say whether a perfect score is 1 or 100."
         require(overrides.scale or value > 1, ask, "scale")
