@@ -60,12 +60,11 @@ def serving(command: Sequence[Any], port: int, **options: Any) -> Iterator[subpr
 
 
 @contextmanager
-def hosted(script: Path, variables: Mapping[str, str], first: str = "") -> Iterator[tuple[str, subprocess.Popen]]:
-    """A Streamlit app as a host runs it, after any Python code in `first`. Gives its address."""
+def hosted(script: Path, variables: Mapping[str, str]) -> Iterator[tuple[str, subprocess.Popen]]:
+    """A Streamlit app as a host runs it. Gives its address."""
     port = free_port()
     flags = f"--server.address 127.0.0.1 --server.port {port} --server.headless true --browser.gatherUsageStats false"
-    start = ["-c", f"{first}; from streamlit.web.cli import main; main()"] if first else ["-m", "streamlit"]
-    command = [sys.executable, *start, "run", script, *flags.split(), "--server.fileWatcherType", "none"]
+    command = [sys.executable, "-m", "streamlit", "run", script, *flags.split(), "--server.fileWatcherType", "none"]
     with serving(
         command, port, cwd=script.parent, env={**os.environ, **variables}, stdout=subprocess.DEVNULL
     ) as server:

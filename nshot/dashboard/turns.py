@@ -9,12 +9,15 @@ from contextlib import contextmanager
 import streamlit as st
 
 from nshot import progress
+from nshot.dashboard.playground import host
 from nshot.errors import NshotError
 
 MOST_WAITING = 8
 SECONDS_TO_WAIT = 120
 SECONDS_IN_A_TURN = 2
 """After this long, work goes to the end of the line at its next pause, if anyone is waiting."""
+SECONDS_PASSED_OVER = 30
+"""New work goes ahead of work that has given way, unless that has waited for this long."""
 SECONDS_BETWEEN_DRAWINGS = 0.25
 BUSY = "The models are busy with other visitors. Try again in a minute."
 
@@ -27,13 +30,17 @@ class Turn:
 
     def __init__(self, waiting: Callable[[int], object] = lambda ahead: None) -> None:
         self._waiting, self._began = waiting, 0.0
+        self._passed_over_until = 0.0
 
     @contextmanager
     def taken(self) -> Iterator[None]:
         with _moved:
             if len(_line) > MOST_WAITING:
                 raise NshotError(BUSY)
-            _line.append(self)
+            place = len(_line)
+            while place > 1 and time.monotonic() < _line[place - 1]._passed_over_until:
+                place -= 1
+            _line.insert(place, self)
         try:
             self._wait(deadline=time.monotonic() + SECONDS_TO_WAIT)
             yield
@@ -46,6 +53,7 @@ class Turn:
         """Work that has begun keeps its place in the line, however long the others take."""
         if time.monotonic() > self._began + SECONDS_IN_A_TURN and len(_line) > 1:
             with _moved:
+                self._passed_over_until = time.monotonic() + SECONDS_PASSED_OVER
                 _line.rotate(-1)
                 _moved.notify_all()
             self._wait(deadline=float("inf"))
@@ -65,7 +73,7 @@ class Turn:
 
 
 @contextmanager
-def in_turn(doing: str) -> Iterator[None]:
+def in_turn(doing: str, is_long: bool = False) -> Iterator[None]:
     """Takes a turn, and draws the wait and the progress. If the visitor leaves, drawing raises and ends the work."""
     spinner, status = st.empty(), st.empty()
     turn = Turn(lambda ahead: status.info(f"Waiting for the model: {ahead} ahead of you."))
@@ -73,7 +81,8 @@ def in_turn(doing: str) -> Iterator[None]:
 
     def listen(event: progress.Event) -> None:
         nonlocal latest, drawn_at
-        if isinstance(event, progress.Pause):
+        if isinstance(event, progress.Pause) and is_long:
+            host.shelf.keep_to_the_budget()
             turn.give_way()
         elif isinstance(event, progress.Progress):
             latest = event

@@ -1,5 +1,8 @@
 """Whether a model fits in memory. On a shared host, an out-of-memory kill takes every visitor down."""
 
+import ctypes
+import gc
+import platform
 import sys
 from pathlib import Path
 
@@ -18,18 +21,34 @@ BYTES_PER_PARAMETER = 6
 """Four for float32, and two for the copy that exists while loading converts it."""
 
 
+def used() -> int:
+    return int(psutil.Process().memory_info().rss)
+
+
+def hand_back() -> None:
+    """Collects what is unused. glibc would keep it, in a pool for each thread, and each visitor has a thread."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
+
+
 def free() -> float:
     """psutil sees the whole machine, so a container's own limit is read as well."""
     room = [float(psutil.virtual_memory().available)]
     for limit in (CGROUP / "memory.max", CGROUP / "memory" / "memory.limit_in_bytes"):
         if limit.is_file() and (text := limit.read_text().strip()).isdecimal():
-            room.append(int(text) - psutil.Process().memory_info().rss)
+            room.append(int(text) - used())
     return min(room)
 
 
 def needed(parameters: int) -> float:
     libraries = 0 if "torch" in sys.modules else LIBRARY_BYTES
     return parameters * BYTES_PER_PARAMETER + WORKING_BYTES + libraries
+
+
+def weights_of(model: ModelRef) -> int:
+    """In bytes, once it is loaded."""
+    return 4 * _parameters(model)
 
 
 def has_room_for(model: ModelRef) -> bool:

@@ -197,3 +197,41 @@ def test_demonstrations_that_differ_only_in_punctuation_can_be_learnt_from():
     asked = draft("It rains? => question\nIt rains. => statement", "It snows?", "question, statement")
     method = get_method("tf-idf")
     assert live.by_method(asked, method, method.find_model(None, None), Shared()).text == "question"
+
+
+def test_another_visitor_can_fit_prototypes_while_one_is_paused(tiny_bert):
+    asked, answers = draft("a => x\nb => y", "a", "x, y"), []
+
+    def answer():
+        answers.append(live.by_method(asked, get_method("prototypes"), find_model(tiny_bert), Shared()).text)
+
+    def let_another_go_first(event):
+        if isinstance(event, progress.Pause) and not answers:
+            (other := threading.Thread(target=answer, daemon=True)).start()
+            other.join(60)
+            assert answers == ["x"]
+
+    with progress.watched(let_another_go_first):
+        answer()
+    assert answers == ["x", "x"]
+
+
+def test_new_work_goes_ahead_of_work_that_has_given_way(monkeypatch):
+    monkeypatch.setattr(turns, "SECONDS_IN_A_TURN", 0)
+    order, first, second = [], threading.Event(), threading.Event()
+
+    def visitor(name, queued, then=lambda: None):
+        with turns.Turn(lambda ahead: queued.set()).taken():
+            then()
+            order.append(name)
+
+    def while_the_long_work_waits():
+        threading.Thread(target=visitor, args=["second prompt", second]).start()
+        second.wait()
+
+    with (long := turns.Turn()).taken():
+        threading.Thread(target=visitor, args=["first prompt", first, while_the_long_work_waits]).start()
+        first.wait()
+        long.give_way()
+        order.append("long work")
+    assert order == ["first prompt", "second prompt", "long work"]

@@ -1,5 +1,6 @@
 """Runs a draft for a visitor, and shows the answers."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pandas as pd
@@ -31,21 +32,26 @@ class Answered:
 
 def answer(draft: Draft) -> Answered:
     visitor = st.session_state.setdefault("visitor", object())
-    by_method, running = {}, "Running. A model's first use downloads it."
-    if draft.model.startswith(served.PREFIX):
-        with st.spinner("Asking the server", show_time=True):  # a slow server must not hold up the other visitors
-            prompted = _from_server(draft)
-    else:
+    running = "Running. A model's first use downloads it."
+    methods = labelling_methods() if draft.prototypes and not live.why_not_learnable(draft) else []
+    if not draft.model.startswith(served.PREFIX):
         with in_turn(running):
             limit = None if is_local() else host.PUBLIC_LIMIT
             prompted = live.by_shots(draft, host.language_model(draft.model, visitor), host.in_memory(), limit)
-    if draft.prototypes and not live.why_not_learnable(draft):
-        with in_turn(running):
-            for method in labelling_methods():
-                name = host.model_name(method, host.MBERT)
-                model = host.found(name) if method.model_role else method.find_model(name, method.settings_type())
-                by_method[method.name] = live.by_method(draft, method, model, host.in_memory())
-    return Answered(draft, prompted, by_method)
+            return Answered(draft, prompted, _by_methods(draft, methods))
+    with st.spinner("Asking the server", show_time=True):  # a slow server must not hold up the other visitors
+        prompted = _from_server(draft)
+    with in_turn(running) if methods else nullcontext():
+        return Answered(draft, prompted, _by_methods(draft, methods))
+
+
+def _by_methods(draft: Draft, methods: list[Method]) -> dict[str, Answer]:
+    answers = {}
+    for method in methods:
+        name = host.model_name(method, host.MBERT)
+        model = host.found(name) if method.model_role else method.find_model(name, method.settings_type())
+        answers[method.name] = live.by_method(draft, method, model, host.in_memory())
+    return answers
 
 
 def _from_server(draft: Draft) -> dict[int, Answer]:

@@ -1,6 +1,5 @@
 """The models that all visitors share: at most one language model and one encoder. Use them within a turn."""
 
-import gc
 import os
 from functools import cache, lru_cache
 
@@ -17,6 +16,8 @@ from nshot.models.shared import Role, Shared, Shelf
 DEFAULT_MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,openai-community/gpt2,distilbert/distilgpt2"
 MBERT = "google-bert/bert-base-multilingual-cased"
 PUBLIC_LIMIT = Limit(prompt=2048, request=4096)
+PUBLIC_BUDGET = 1.9e9
+"""A public host holds two models only within this many bytes. A host need not show its real limit."""
 
 
 class HostShelf(Shelf):
@@ -27,13 +28,23 @@ class HostShelf(Shelf):
     def make_room(self, role: Role, model: ModelRef) -> None:
         """Frees the role's last model, and the other role's too if both would not fit."""
         self.held.pop(role, None)
-        gc.collect()
-        if not memory.has_room_for(model):
-            super().make_room(role, model)
+        memory.hand_back()
+        if not memory.has_room_for(model) or _is_over_budget(memory.weights_of(model)):
+            self.held.clear()
+            memory.hand_back()
             memory.check_room_for(model)
+
+    def keep_to_the_budget(self) -> None:
+        """Uploads that are being worked on take memory too. An idle language model gives way to them."""
+        if _is_over_budget(0) and self.held.pop("language model", None):
+            memory.hand_back()
 
     def precision(self, wanted: Precision) -> Precision:
         return "float32"  # mixed precision would keep a second copy of the weights
+
+
+def _is_over_budget(more_bytes: int) -> bool:
+    return not is_local() and memory.used() + more_bytes > PUBLIC_BUDGET
 
 
 shelf = HostShelf()

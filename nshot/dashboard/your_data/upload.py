@@ -97,7 +97,7 @@ def _file_choices(upload: Upload, found: Reading | NshotError, keys: dict[str, s
 
     def box(option: str, choices: list[str], guess: str, typed: bool = True) -> None:
         title, shown = option.replace("_", " ").capitalize(), f"{guess} (found)" if guess else "Choose"
-        st.selectbox(title, choices, None, key=keys[option], placeholder=shown, accept_new_options=typed, width=190)
+        st.selectbox(title, choices, None, key=keys[option], placeholder=shown, accept_new_options=typed, width=165)
 
     if can_have(upload.name, "encoding"):
         box("encoding", ENCODINGS, table.encoding if table else "")
@@ -128,7 +128,7 @@ def _columns(found: Reading | Ambiguous, identity: str, labelled: bool) -> dict[
         if role != "label" or labelled:
             offered = [name for name in names if name != NONE or role == "pair"]
             index = offered.index(guess) if (guess := guesses[role]) else None
-            chosen[role] = st.selectbox(title, offered, index, names.__getitem__, f"{role}-{identity}", width=190)
+            chosen[role] = st.selectbox(title, offered, index, names.__getitem__, f"{role}-{identity}", width=165)
     return chosen if any(value != guesses[role] for role, value in chosen.items()) else {}
 
 

@@ -46,7 +46,7 @@ class Work:
     def compare(self) -> None:
         data = own_data({(UNSTATED, "train"): self.reading}, Path(self.reading.name).stem)
         plan, sink = Plan(self.shared), MemorySink()
-        with in_turn("Comparing the methods. An encoder's first use downloads it."):
+        with in_turn("Comparing the methods. An encoder's first use downloads it.", is_long=True):
             for method in labelling_methods():
                 plan.add(Grid(method=(method.name,), model=(host.model_name(method),)), data)
             execute(plan, sink).check()
@@ -55,6 +55,6 @@ class Work:
     def predict(self, queries: Reading | None, method: Method) -> None:
         from nshot.labelling.predictions import predictions  # scipy's optimisers take memory that browsing can spare
 
-        with in_turn("Predicting"):
+        with in_turn("Predicting", is_long=True):
             output, remarks = predictions(self.reading, queries, method, host.model_name(method), self.shared)
         self.predicted = Predicted(method, queries, output, remarks)

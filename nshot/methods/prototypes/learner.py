@@ -43,8 +43,10 @@ class NearestMean(Predictor):
 
 
 class PrototypeLearner(Learner[Options]):
+    _encoded: tuple[VectorCache, VectorCache] | None = None
+
     def fit(self, support: Sequence[Example], labels: Sequence[str], unlabelled: Unlabelled, seed: int) -> NearestMean:
-        setup, (input_vectors, support_vectors) = self.setup, self._caches
+        setup, (input_vectors, support_vectors) = self.setup, self._caches()
         vectors, centre = support_vectors.stacked(support), torch.zeros(1)
         if setup.options.centre:
             vectors -= support_vectors.stacked(unlabelled[setup.support_language]).mean(0)
@@ -54,7 +56,7 @@ class PrototypeLearner(Learner[Options]):
 
     def restore(self, learnt: Learnt) -> NearestMean:
         means, centre = (torch.from_numpy(learnt.arrays[name]) for name in ("means", "centre"))
-        return NearestMean(self.setup, self._caches[0], learnt.labels, means, centre, None)
+        return NearestMean(self.setup, self._caches()[0], learnt.labels, means, centre, None)
 
     def trainings(self) -> Sequence[Training]:
         return [self._training] if self._training else []
@@ -78,13 +80,15 @@ class PrototypeLearner(Learner[Options]):
             return None
         return EpisodicTraining(self.setup, self._description, self._encoder)
 
-    @cached_property
     def _caches(self) -> tuple[VectorCache, VectorCache]:
-        """The vectors of the inputs and of the support sets. The upcoming texts are encoded here, in large batches."""
-        inputs, support = self._cache(self.setup.language), self._cache(self.setup.support_language)
-        inputs.rows(self.setup.upcoming.inputs)
-        support.rows(self.setup.upcoming.support)
-        return inputs, support
+        """The vectors of the inputs and of the support sets. The upcoming texts are encoded first, in large batches."""
+        # Encoding pauses for other visitors, so it cannot be in a cached_property: in Python 3.11 they share its lock.
+        if self._encoded is None:
+            inputs, support = self._cache(self.setup.language), self._cache(self.setup.support_language)
+            inputs.rows(self.setup.upcoming.inputs)
+            support.rows(self.setup.upcoming.support)
+            self._encoded = inputs, support
+        return self._encoded
 
     def _cache(self, language: str) -> VectorCache:
         shared, options = self.setup.shared, self.setup.options
