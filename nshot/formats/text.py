@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
-
 from nshot.errors import NshotError
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r?\r\n|\r|\n|\Z)")
@@ -20,6 +18,8 @@ class Decoded(NamedTuple):
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> Decoded:
+    import chardet  # it takes a tenth of a second, which browsing should not pay
+
     # chardet 6, which lm-eval installs, takes UTF-8 with a single accented letter for Windows-1252.
     is_utf8 = content.decode(errors="ignore").encode() == content and b"\0" not in content[:2]
     encoding = encoding or ("UTF-8" if is_utf8 else chardet.detect(content)["encoding"])

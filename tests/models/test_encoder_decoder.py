@@ -36,4 +36,6 @@ def test_generation_equals_the_models_own_greedy_search(folder):
 def test_a_task_that_the_model_was_tuned_on_is_flagged(prompt, folder, monkeypatch):
     assert "instruction-tuned" not in prompt(model=folder)["note"][0]
     monkeypatch.setitem(known._known(), "tiny-t5", known.Facts(name="T5", trained_on=["mldoc"]))
+    known.facts.cache_clear()
     assert "instruction-tuned on this task" in prompt(model=folder, shots=1)["note"][0]
+    known.facts.cache_clear()

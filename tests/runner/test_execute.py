@@ -193,7 +193,7 @@ def test_a_listener_gets_the_events_and_cancelling_keeps_what_has_finished(toy_d
 
     report = execute(plan, sink, listener, cancel)
     assert (report.cancelled, report.computed, len(report.skipped)) == (True, 4, 2)
-    assert [event.done for event in events] == [0, 1, 2, 3, 4]
+    assert [event.done for event in events if isinstance(event, progress.Progress)] == [0, 1, 2, 3, 4]
     report = execute(plan, sink)
     assert (report.cancelled, report.computed, report.already_finished) == (False, 8, 4)
     assert not paths.local_results().exists()

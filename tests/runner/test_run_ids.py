@@ -82,7 +82,7 @@ def run_id(**settings):
 
 def test_the_changes_below_cover_every_setting():
     assert CHANGES["grid"].keys() == Grid.model_fields.keys() - {
-        *["method", "task", "data", "test_data", "columns", "model", "settings"]
+        *["method", "task", "data", "test_data", "columns", "encoding", "sheet", "header_row", "model", "settings"]
     }
     for method in METHODS:
         for_servers = {"endpoint", "scoring", "concurrency", "timeout"}  # test_endpoints.py has them

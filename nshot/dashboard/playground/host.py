@@ -36,7 +36,8 @@ class HostShelf(Shelf):
 
     def keep_to_the_budget(self) -> None:
         """Uploads that are being worked on take memory too. An idle language model gives way to them."""
-        if _is_over_budget(0) and self.held.pop("language model", None):
+        if _is_over_budget(0) and "language model" in self.held:
+            del self.held["language model"]
             memory.hand_back()
 
     def precision(self, wanted: Precision) -> Precision:
