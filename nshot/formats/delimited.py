@@ -48,7 +48,8 @@ def read(name: str, text: str, limits: Limits, header_merit: Callable[[Row], int
         rows, numbers = bounded(name, ([line.rstrip("\r\n")] for line in _lines(text)), limits)
     else:
         (rows, numbers), remarks = _rows(name, text, delimiter, limits)
-    rows = [list(map(unescaped, row)) for row in rows]
+    if "'" in text:
+        rows = [list(map(unescaped, row)) for row in rows]
     if len(rows) > 2 and all(len(row) == len(rows[0]) + 1 and row[0].isdecimal() for row in rows[1:]) and rows[0][1:]:
         rows[0].insert(0, "")  # R writes no name above its row numbers
     return Table(name, "delimited", rows, numbers, delimiter=delimiter, remarks=remarks)

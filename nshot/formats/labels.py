@@ -18,7 +18,8 @@ SEVERAL = "With several labels, where nshot takes one for each text"
 
 def labels_of(cells: Sequence[Any]) -> tuple[list[str], dict[str, list[int]]]:
     """Each cell's label, or an empty one. It also gives the positions of the cells that lost theirs, by cause."""
-    found = list(map(_labels_in, cells))
+    by_text = {cell: _labels_in(cell) for cell in {cell for cell in cells if isinstance(cell, str)}}
+    found = [by_text[cell] if isinstance(cell, str) else _labels_in(cell) for cell in cells]
     distinct = {own[0] for own in found if len(own) == 1}
     causes = dict.fromkeys(_joined(distinct), SEVERAL)
     causes |= {label: f"With the error {label} as the label" for label in distinct if FORMULA_ERROR.fullmatch(label)}

@@ -48,8 +48,14 @@ def _flattened(value: Any, name: str) -> dict[str, Any]:
     while isinstance(value, list) and len(value) < 2:
         value = value[0] if value else None
     if _has_fields(value, name):
-        inner = (_flattened(item, f"{name}.{key}" if name else key or " ") for key, item in value.items())
-        return {field: cell for own in inner for field, cell in own.items()}
+        flat = {}
+        for key, item in value.items():
+            field = f"{name}.{key}" if name else key or " "
+            if isinstance(item, list | dict):
+                flat.update(_flattened(item, field))
+            else:
+                flat[field] = item
+        return flat
     if isinstance(value, list) and all(_has_fields(item, name) for item in value):
         gathered: dict[str, list[Any]] = {}
         for item in value:

@@ -113,7 +113,7 @@ def bounded(name: str, rows: Iterable[Sequence[Any]], limits: Limits) -> tuple[l
     kept, numbers = [], []
     cells = characters = 0
     for number, row in enumerate(rows, start=1):
-        if row and any(text_of(cell).strip() for cell in row):
+        if any(map(str.strip, map(text_of, row))):
             kept.append(list(row))
             numbers.append(number)
             cells += len(row)

@@ -18,11 +18,13 @@ class Decoded(NamedTuple):
 
 
 def decode(content: bytes, name: str, encoding: str | None = None) -> Decoded:
-    import chardet  # it takes a tenth of a second, which browsing should not pay
-
     # chardet 6, which lm-eval installs, takes UTF-8 with a single accented letter for Windows-1252.
-    is_utf8 = content.decode(errors="ignore").encode() == content and b"\0" not in content[:2]
-    encoding = encoding or ("UTF-8" if is_utf8 else chardet.detect(content)["encoding"])
+    if not encoding and content.decode(errors="ignore").encode() == content and b"\0" not in content[:2]:
+        encoding = "UTF-8"
+    if not encoding:
+        import chardet  # it takes a tenth of a second
+
+        encoding = chardet.detect(content)["encoding"]
     if encoding is None:
         raise NshotError(f"{name} is not text, or its encoding is not clear. Save it as UTF-8, or name it.", "encoding")
     try:

@@ -1,10 +1,8 @@
 """From a table with a text in each row to examples."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from nshot.errors import NshotError
 from nshot.example import Example, Kind
@@ -22,7 +20,7 @@ SPANS = "it marks a span of the text, where nshot takes a label for the whole. F
 
 def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout | None = None) -> Reading:
     layout = layout_of(table, options, like)
-    examples, rows, odd = [], [], _split_inside_the_text(table, layout) | dict(table.unread)
+    found, rows, odd = [], [], _split_inside_the_text(table, layout) | dict(table.unread)
     noted = defaultdict(list)
     header_rows = [] if table.form == "records" else table.rows[layout.header or 0 : layout.first_row]
     for row, cells in enumerate(table.rows):
@@ -37,30 +35,28 @@ def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout 
         elif (texts := _texts(table, row, layout))["text"]:
             if any(len(text) > limits.text for text in texts.values()):
                 noted[f"Cut to {limits.text:,} characters"].append(row)
-            text, pair, translation = (texts.get(role, "")[: limits.text] for role in ("text", "pair", "translation"))
-            examples.append(Example(text=text, pair=pair, answers=(translation,) if translation else ()))
+                texts = {role: text[: limits.text] for role, text in texts.items()}
+            found.append(texts)
             rows.append(row)
         else:
             noted["Without a text, and so left out"].append(row)
-    remarks = [*table.remarks, *about_odd_rows(table.name, odd, len(examples))]
-    if not examples:
+    remarks = [*table.remarks, *about_odd_rows(table.name, odd, len(found))]
+    if not found:
         raise NshotError(f"{table.name} has no texts in the column {layout.names[layout.roles['text']]!r}.")
-    if len(examples) > limits.rows or sum(len(e.text) + len(e.pair) for e in examples) > limits.size:
+    if len(found) > limits.rows or sum(len(text) for texts in found for text in texts.values()) > limits.size:
         raise limits.too_much(table.name)
 
-    merged: list[str] = []
     if (
         not like
         and layout.roles.keys() == {"text"}
         and any(map(_has_spans, (c for row in table.rows[:200] for c in row)))
     ):
         raise NshotError(f"{table.name}: {SPANS}.")
-    if "label" in layout.roles:
-        labels, lost = _labels(table, rows, layout)
-        noted.update({f"{cause}, and so unlabelled": [rows[n] for n in own] for cause, own in lost.items()})
-        labelled = [replace(example, label=label) for example, label in zip(examples, labels, strict=True)]
-        [examples], merged = with_one_spelling([labelled])
-        _check_classes(table, layout, {example.label for example in examples} - {""}, limits)
+    labels, lost = _labels(table, rows, layout) if "label" in layout.roles else ([""] * len(rows), {})
+    noted.update({f"{cause}, and so unlabelled": [rows[n] for n in own] for cause, own in lost.items()})
+    [examples], merged = with_one_spelling([list(map(_example, found, labels))])
+    if classes := {example.label for example in examples} - {""}:
+        _check_classes(table, layout, classes, limits)
     remarks += [f"{cause}: row {listed(str(table.numbers[row]) for row in own)}." for cause, own in noted.items()]
     kind: Kind = "translation" if "translation" in layout.roles else "classification"
     return Reading(table.name, kind, examples, remarks + merged, table, layout, rows)
@@ -89,6 +85,8 @@ def _fault(table: Table, row: int, layout: Layout) -> str:
     """Why a row's cells cannot be read. It is empty if they can."""
     for role, column in layout.roles.items():
         cell = table.cell(row, column)
+        if isinstance(cell, str) and not cell.startswith(("#", "[", "{", "Err:")):  # as nearly every cell is
+            continue
         if role == "label":
             if _has_spans(cell):
                 return SPANS
@@ -108,7 +106,15 @@ def _has_spans(cell: object) -> bool:
 
 def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
     cells = {role: text_of(table.cell(row, column)) for role, column in layout.roles.items() if role != "label"}
-    return {role: unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", cell)).strip() for role, cell in cells.items()}
+    return {
+        role: unicodedata.normalize("NFC", cell.replace("\r\n", "\n").replace("\r", "\n")).strip()
+        for role, cell in cells.items()
+    }
+
+
+def _example(texts: dict[str, str], label: str) -> Example:
+    answers = (texts["translation"],) if texts.get("translation") else ()
+    return Example(text=texts["text"], pair=texts.get("pair", ""), label=label, answers=answers)
 
 
 def _labels(table: Table, rows: Sequence[int], layout: Layout) -> tuple[list[str], dict[str, list[int]]]:
