@@ -11,10 +11,20 @@ from nshot.models import hardware
 from nshot.models.hub import ModelRef
 from nshot.models.sentence_pipeline import SentencePipeline
 from nshot.models.settings import Pooling, Precision
-from nshot.models.windows import Window, batches_by_length, sentence_windows, size, text_windows
+from nshot.models.windows import (
+    Window,
+    batches_by_length,
+    parts_with_little_padding,
+    row_count,
+    sentence_windows,
+    size,
+    text_windows,
+)
 
 INFERENCE_TOKENS = 1024
 """Per batch on a CPU: enough for full-speed matrix products, while activations stay in its cache."""
+MOST_PADDING = 48
+"""On a CPU, this many tokens of padding cost about as much as one more pass through the weights."""
 
 
 class Encoder:
@@ -119,10 +129,20 @@ class Encoder:
         encoded: dict[int, torch.Tensor] = {}
         for batch in batches_by_length(sizes, range(len(sizes)), tokens):
             vectors = self.vectors([examples[index] for index in batch], language, pooling, layers)
-            rows = [sum(len(w.word_starts) if w.word_starts else 1 for w in examples[index]) for index in batch]
+            rows = [row_count(examples[index]) for index in batch]
             encoded.update(zip(batch, vectors.cpu().clone().split(rows), strict=True))
             advance(len(batch))
         return [encoded[index] for index in range(len(examples))]
+
+    def vectors_in_parts(self, batch: Sequence[list[Window]], language: str, pooling: Pooling) -> torch.Tensor:
+        """The same as `vectors`, and faster on a CPU where the batch holds both long and short examples."""
+        if hardware.device().type != "cpu":
+            return self.vectors(batch, language, pooling)
+        found: dict[int, torch.Tensor] = {}
+        for part in parts_with_little_padding([size(example) for example in batch], MOST_PADDING):
+            vectors = self.vectors([batch[index] for index in part], language, pooling)
+            found.update(zip(part, vectors.split([row_count(batch[index]) for index in part]), strict=True))
+        return torch.cat([found[index] for index in range(len(batch))])
 
     def _language_id(self, language: str) -> int | None:
         """XLM adds a language's embedding to each token."""

@@ -72,6 +72,7 @@ def train(
     named = trainable(encoder, head)
     optimiser, scaler = _optimiser(named, settings), hardware.loss_scaler(encoder.dtype)
     done = _resume(encoder, head, optimiser, state_file) if state_file else 0
+    vectors_of = encoder.vectors if settings.batch_tokens else encoder.vectors_in_parts
     saved_at = time.monotonic()
     hardware.speed_up_training(encoder.network)
     encoder.network.train()
@@ -84,7 +85,7 @@ def train(
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * share
 
-            vectors = encoder.vectors([windows[index] for index in steps[step]], language, settings.pooling)
+            vectors = vectors_of([windows[index] for index in steps[step]], language, settings.pooling)
             with hardware.autocast(encoder.dtype):
                 loss = head.loss(vectors, [examples[index] for index in steps[step]]) / rows_per_step
             if not loss.isfinite():

@@ -69,6 +69,11 @@ def size(windows: Sequence[Window]) -> int:
     return sum(len(window.tokens) for window in windows)
 
 
+def row_count(windows: Sequence[Window]) -> int:
+    """How many vectors an example has: one for a text, or one for each word."""
+    return sum(len(window.word_starts) if window.word_starts else 1 for window in windows)
+
+
 def batches_by_length(sizes: Sequence[int], order: Sequence[int], tokens: int) -> list[list[int]]:
     """Groups examples of similar size, up to `tokens` a batch with padding. `order` breaks ties."""
     batches: list[list[int]] = []
@@ -78,3 +83,16 @@ def batches_by_length(sizes: Sequence[int], order: Sequence[int], tokens: int) -
         else:
             batches.append([index])
     return batches
+
+
+def parts_with_little_padding(sizes: Sequence[int], most_padding: int) -> list[list[int]]:
+    """Splits a batch, longest first, so that no part needs more than `most_padding` tokens of padding."""
+    parts: list[list[int]] = []
+    padding = 0
+    for index in sorted(range(len(sizes)), key=lambda index: -sizes[index]):
+        if parts and (padding := padding + sizes[parts[-1][0]] - sizes[index]) <= most_padding:
+            parts[-1].append(index)
+        else:
+            parts.append([index])
+            padding = 0
+    return parts

@@ -6,6 +6,7 @@ from nshot.example import Example
 from nshot.models.encoder import Encoder
 from nshot.models.hardware import BitDropout
 from nshot.models.hub import find_model
+from nshot.models.windows import parts_with_little_padding, size
 from tests import tiny
 
 
@@ -45,6 +46,16 @@ def test_batched_vectors_equal_the_stock_models_one_at_a_time(encoder, tmp_path,
     for vector, (text, _) in zip(ours, texts, strict=True):
         states = stock(**encoder.tokenizer(text, return_tensors="pt")).last_hidden_state
         torch.testing.assert_close(vector, states[:, 0] if pooling == "first" else states.mean(1), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("tagged", [False, True])
+def test_a_batch_that_is_read_in_parts_keeps_its_vectors_and_their_order(encoder, tagged, monkeypatch):
+    monkeypatch.setattr("nshot.models.encoder.MOST_PADDING", 3)
+    sentences = [tuple("abcdefghijkl"[:count]) for count in (2, 12, 1, 7, 11, 3)]
+    batch = encoder.windows([Example(words=words) if tagged else Example(text=" ".join(words)) for words in sentences])
+    assert len(parts_with_little_padding([size(example) for example in batch], 3)) > 2
+    in_parts = encoder.vectors_in_parts(batch, "en", "mean")
+    torch.testing.assert_close(in_parts, encoder.vectors(batch, "en", "mean"), atol=1e-4, rtol=0)
 
 
 def test_a_text_past_the_window_is_marked_as_cut(encoder):
