@@ -54,6 +54,8 @@ class RunSpec(Frozen):
     support_language: str | None = None
     ways: int | None = None
     """Set when the run uses a subset of the classes."""
+    fixed_support: Literal[True] | None = None
+    """The support set is the one that published work shares."""
     private: Literal[True] | None = None
     """The data is a user's own, so the run is never published."""
     options: SerializeAsAny[Frozen]

@@ -40,6 +40,8 @@ class Grid(FileSettings):
     shot_unit: ShotUnit = "per-class"
     support_language: str | None = None
     ways: Annotated[int, Field(ge=2)] | None = None
+    fixed_support: bool = False
+    """Takes the support set that published work shares, in place of drawing one."""
     settings: dict[str, Any] = {}
     """Every other key. The method checks them."""
 
@@ -51,6 +53,10 @@ def grid_of(values: Mapping[str, Any]) -> Grid:
     require(grid.task or grid.data, "The setting 'task' is missing. Add it, or give your own `data`.")
     require(not (grid.task and grid.data), "Give a task or your own data, and not both.")
     require(grid.data or not (grid.test_data or grid.chosen), "Test data, and choices about a file, need `data`.")
+    require(
+        not (grid.fixed_support and (grid.ways or grid.shot_unit == "total")),
+        "A fixed support set has all the classes, with shots per class. Leave ways and shot_unit out.",
+    )
     own = all(task.endswith(".toml") for task in grid.task or ())
     require(grid.method or own, "The setting 'method' is missing. Add it.")
     return grid

@@ -16,7 +16,7 @@ from nshot.store.specs import choices_of
 from nshot.tasks import TaskData
 from nshot.tasks.data import SourceData
 from nshot.tasks.episodes import episodes, unseen_classes
-from nshot.tasks.support import sample_classes, sample_queries, sample_support
+from nshot.tasks.support import sample_classes, sample_queries, sample_support, shuffled
 
 SEEDS, SEEDS_FOR_OWN_DATA = (0, 1, 2), (0, 1, 2, 3, 4)
 
@@ -66,7 +66,9 @@ class RunPlanner:
             not scope.episodes or (self._per_class and not grid.limit),
             "Episodes draw their own queries, and shots per class. Leave limit and shot_unit out.",
         )
-        draws_support = shots > 0
+        fixed_support = grid.fixed_support and shots > 0
+        require(not (fixed_support and scope.episodes), "Episodes draw their own support. Leave fixed_support out.")
+        draws_support = shots > 0 and not fixed_support
         if shots and self._task.is_own and self._per_class:
             if shots > (most := self._largest_class()):
                 raise Skipped(f"No class has more than {most} examples to draw support from. Use max for all of them.")
@@ -87,12 +89,13 @@ class RunPlanner:
             shot_unit=("per-class" if self._per_class else "total") if shots else None,
             support_language=self._support_language if shots else None,
             ways=ways,
+            fixed_support=fixed_support or None,
             private=self._task.private or None,
             options=design.options,
         )
         declared = None if self._task.is_own else self._task
         circumstances = Circumstances(declared, self._task.kind, self._language, spec.support_language, sweep.given)
-        choices = choices_of(method, design.options, circumstances, ways)
+        choices = choices_of(method, design.options, circumstances, ways, fixed_support)
         blank = Run(spec=spec, design=design, scope=scope, choices=choices, labels=classes, trials=given, split_size=0)
         seeds = grid.seeds or (SEEDS_FOR_OWN_DATA if self._task.is_own else SEEDS)
         return [self._drawn(blank, seed) for seed in (seeds if draws_support or ways else (0,))]
@@ -133,6 +136,8 @@ class RunPlanner:
             seen += [data.fingerprint(support_language, split) for split in splits]
             if not data.folds and (left_out := data.near_copies(support_language, language)):
                 seen.append(fingerprint(left_out))
+        if shots and self._grid.fixed_support:
+            seen.append(fingerprint(data.fixed_support(support_language, shots)))
         if data.folds:
             seen.append(f"{len(data.folds)} folds")
         return seen
@@ -165,6 +170,9 @@ class RunPlanner:
         """In a user's own data, a rare class gives what it has."""
         if not spec.shots:
             return []
+        if spec.fixed_support:
+            fixed = data.fixed_support(self._support_language, spec.shots)
+            return shuffled((example for example in fixed if example.label in labels), "order")
         pool = data.pool(self._support_language, self._language)
         if labels != data.labels:
             pool = [example for example in pool if example.label in labels]

@@ -27,6 +27,8 @@ def command_of(result: Result) -> str | None:
         "support-language": spec.support_language if spec.support_language != spec.language else None,
         "ways": spec.ways,
     }
+    if spec.fixed_support:
+        settings["fixed_support"] = True
     words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
     words += [word for name, value in settings.items() for word in ("--set", f"{name}={_toml(value)}")]
     return shlex.join(["nshot", "run", *words, "--recompute"])

@@ -17,6 +17,7 @@ Origin = Literal["published", "shipped", "local", "imported"]
 ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER = "zero-shot-transfer", "few-shot-transfer"
 FULLY_SUPERVISED = ("in-language", "translate-train")
 """The settings in which a model may be trained on the language's whole training set."""
+FIXED_SUPPORT = Choice("fixed_support", "true", "the papers' support set")
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +165,8 @@ class Result:
     @property
     def is_headline(self) -> bool:
         """Whether it has its method's defaults and no calibration. A paper's own rows all count."""
-        return self.is_published or (not self.system.choices and self.system.calibration == "none")
+        has_defaults = self.system.choices in ((), (FIXED_SUPPORT,))
+        return self.is_published or (has_defaults and self.system.calibration == "none")
 
     @property
     def is_trained(self) -> bool:

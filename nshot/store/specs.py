@@ -11,6 +11,7 @@ from nshot.example import Kind
 from nshot.methods import METHODS
 from nshot.methods.method import Choice, Circumstances, Method, Scope
 from nshot.spec import Frozen, RunSpec, digest
+from nshot.store.results import FIXED_SUPPORT
 from nshot.tasks import all_tasks
 
 
@@ -27,15 +28,20 @@ class SpecKey(NamedTuple):
     language: str
     support_language: str | None
     ways: int | None
+    fixed_support: bool
 
 
-def choices_of(method: Method, options: Frozen, circumstances: Circumstances, ways: int | None) -> tuple[Choice, ...]:
+def choices_of(
+    method: Method, options: Frozen, circumstances: Circumstances, ways: int | None, fixed_support: bool
+) -> tuple[Choice, ...]:
     """The method's own choices, and then the grid's."""
     choices = method.choices(options, circumstances)
     if (support := circumstances.support_language) and support != circumstances.language:
         choices.append(Choice("support_language", support, f"{languages.name(support)} support"))
     if ways:
         choices.append(Choice("ways", str(ways), f"{ways}-way"))
+    if fixed_support:
+        choices.append(FIXED_SUPPORT)
     return tuple(choices)
 
 
@@ -47,7 +53,7 @@ def interpret(key: SpecKey) -> tuple[tuple[Choice, ...], Scope]:
     given: Mapping[str, Any] = json.loads(key.settings)
     circumstances = Circumstances(all_tasks().get(key.task), key.kind, key.language, key.support_language, given)
     method = METHODS[key.method]
-    return choices_of(method, options, circumstances, key.ways), method.scope(options)
+    return choices_of(method, options, circumstances, key.ways, key.fixed_support), method.scope(options)
 
 
 def options_of(method: str, options: str) -> Frozen | None:

@@ -64,6 +64,7 @@ class StoredScore:
     revision: str | None
     private: bool
     ways: int | None
+    fixed_support: bool
     data: str | None
     options: str
     answers: str | None
@@ -92,7 +93,7 @@ def results_of(rows: Sequence[StoredScore]) -> list[Result]:
             choices, scope = imported_choices(row.imported_variant or ""), Scope()
         else:
             kind = task.kind if task else kinds.get(row.result_id, "classification" if row.classes else "tagging")
-            where = row.language, row.support_language, row.ways
+            where = row.language, row.support_language, row.ways, row.fixed_support
             choices, scope = interpreted(SpecKey(row.method, row.options, row.settings, row.task, kind, *where))
         system = System(row.method, row.model, choices, row.calibration, row.imported_from, row.revision)
         result = _result(row, system, Problem(row.task, row.split, row.sample, row.ways, scope), kind)

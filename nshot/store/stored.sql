@@ -16,7 +16,9 @@ WITH totals AS (
         target_dev_selection, query_set, examples, split_size, unknown_share, note, settings,
         environment ->> 'answers' AS answers, environment ->> 'training data' AS training,
         settings ->> 'test_data' AS test_file,
-        spec ->> ['imported', 'variant', 'low', 'high', 'revision', 'private', 'ways', 'data', 'options'] AS spec
+        spec ->> [
+            'imported', 'variant', 'low', 'high', 'revision', 'private', 'ways', 'data', 'options', 'fixed_support'
+        ] AS spec
     FROM run_files JOIN totals USING (result_id, seed)
 )
 SELECT
@@ -28,6 +30,7 @@ SELECT
     spec[5] AS revision,
     spec[6] IS NOT NULL AS private,
     spec[7]::INTEGER AS ways,
+    spec[10] IS NOT NULL AS fixed_support,
     spec[8] AS data,
     spec[9] AS options,
     pooled.* EXCLUDE (result_id, low, high)

@@ -36,6 +36,10 @@ class SourceData:
         return fingerprint(self.examples)
 
 
+def fixed_split(shots: int) -> str:
+    return f"train_{shots}"
+
+
 class TaskData:
     """Reads each split once. Make a new one to see changed files."""
 
@@ -96,6 +100,14 @@ class TaskData:
             examples = self.split(support_language, self.support_split(support_language))
             self._pools[key] = without_repeats(without_queries(examples, self._queries_in(key)))
         return self._pools[key]
+
+    def fixed_support(self, language: str, shots: int) -> list[Example]:
+        """The support set that published work shares, without the few queries that it has."""
+        if shots not in self.task.fixed_support_shots:
+            counts = " and ".join(map(str, self.task.fixed_support_shots))
+            has = f"fixed support sets of {counts} shots only" if counts else "no fixed support sets"
+            raise Skipped(f"{self.task.id} has {has}.")
+        return without_queries(self.split(language, fixed_split(shots)), self.queries(language))
 
     def near_copies(self, support_language: str, language: str) -> list[Example]:
         """What the pool leaves out although it is not quite a query."""
@@ -164,8 +176,12 @@ class TaskData:
             return [
                 self._from_row(row, split) for row in sources.hub_rows(source.hub, config, split, self._download) or []
             ]
+        files = self._files(language, split)
+        if files and (source.format == "lines" or split in map(fixed_split, self.task.fixed_support_shots)):
+            (_, labels), (_, texts) = files
+            return readers.labelled_lines(labels, texts, self.task.labels)
         examples = []
-        for name, text in self._files(language, split):
+        for name, text in files:
             found = self._parse(name, text, split)
             self._check_labels(name, found)
             examples += found
@@ -194,12 +210,14 @@ class TaskData:
                 return sentences.conll(text, name, self.task.labels, source.word_column, source.tag_column)
             case "mldoc":
                 return readers.mldoc(text, name)
+            case "fasttext":
+                return readers.fasttext(text, self.task.labels)
             case "clinc":
                 return readers.clinc(text, split)
             case "word-pairs":
                 return readers.word_pairs(text)
             case _:
-                return [self._from_row(row, split) for row in readers.table(text, name)]
+                return [self._from_row(row, split) for row in readers.table(text, name, source.delimiter)]
 
     def _from_row(self, row: Mapping[str, Any], split: str) -> Example:
         fields = {field: row[column] for field, column in self._source.columns.items()}

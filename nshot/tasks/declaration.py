@@ -14,7 +14,7 @@ from nshot.spec import Frozen
 class Source(Frozen):
     """Where the examples are and how to read them. One of `hub`, `pins` and `licensed` is set, except for CLDR."""
 
-    format: Literal["table", "clinc", "mldoc", "word-pairs", "cldr", "conllu", "conll"]
+    format: Literal["table", "lines", "fasttext", "clinc", "mldoc", "word-pairs", "cldr", "conllu", "conll"]
     hub: str | None = None
     config: str | None = None
     """The Hub configuration. `{language}` stands for the language code."""
@@ -24,6 +24,8 @@ class Source(Frozen):
     """For a user's own copy: each split's file, under NSHOT_DATA."""
     columns: dict[str, str] = {}
     """For tables: the column of each field of an example."""
+    delimiter: str | None = None
+    """For a table whose file name does not tell it."""
     choices: tuple[str, ...] = ()
     word_column: int = 0
     tag_column: int = -1
@@ -53,6 +55,8 @@ class Task(Frozen):
     """The dataset's own name for that split, in the languages where it has another."""
     support_splits: tuple[str, ...] = ("train",)
     """Support comes from the first of these that the language has."""
+    fixed_support_shots: tuple[int, ...] = ()
+    """The shot counts for which published work shares one support set. Each is a split, such as train_5."""
     dev_split: str = "dev"
     split_by_id: bool = False
     """The data has no splits of its own, so ids decide which examples are queries."""

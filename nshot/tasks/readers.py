@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from nshot.errors import NshotError
@@ -13,10 +14,23 @@ from nshot.example import Example
 from nshot.formats.text import lines, unquoted
 
 
-def table(text: str, name: str) -> list[dict[str, Any]]:
+def table(text: str, name: str, delimiter: str | None) -> list[dict[str, Any]]:
     if name.endswith(".jsonl"):
         return [json.loads(line) for _, line in lines(text)]
-    return list(csv.DictReader(io.StringIO(text, newline=""), delimiter="\t" if name.endswith(".tsv") else ","))
+    usual = "\t" if name.endswith(".tsv") else ","
+    return list(csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter or usual))
+
+
+def labelled_lines(labels: str, texts: str, names: Sequence[str]) -> list[Example]:
+    """Two files, with a line in each for an example. If the task has `names`, a label is a position among them."""
+    pairs = zip(labels.splitlines(), texts.removesuffix("\n").split("\n"), strict=True)
+    return [Example(text=text.strip(), label=names[int(label)] if names else label) for label, text in pairs]
+
+
+def fasttext(text: str, names: Sequence[str]) -> list[Example]:
+    """Each line has __label__1 for the first of the names, or a later number, and then a tab and the text."""
+    rows = (line.removeprefix("__label__").split("\t") for _, line in lines(text))
+    return [Example(text=sentence.strip(), label=names[int(number) - 1]) for number, sentence in rows]
 
 
 def clinc(text: str, split: str) -> list[Example]:

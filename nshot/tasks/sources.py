@@ -41,10 +41,9 @@ def _all_pins() -> list[Pin]:
 
 
 def pins(dataset: str, language: str, split: str) -> list[Pin]:
-    """Several where a language has several treebanks; none where it lacks the split."""
-    return [
-        pin for pin in _all_pins() if (pin.dataset, pin.language) == (dataset, language) and pin.split in (split, "all")
-    ]
+    """Several where a split has several files; none where the language lacks it. One file may hold all the splits."""
+    own = [pin for pin in _all_pins() if (pin.dataset, pin.language) == (dataset, language)]
+    return [pin for pin in own if pin.split == split] or [pin for pin in own if pin.split == "all"]
 
 
 def pinned_file(pin: Pin, download: bool = True) -> bytes:

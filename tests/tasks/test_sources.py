@@ -6,11 +6,14 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
+import nshot
 from nshot import paths
 from nshot.errors import NshotError
 from nshot.formats import sentences
+from nshot.store.commands import command_of
 from nshot.tasks import TaskData, all_tasks, get_task, sources
 from nshot.tasks.support import sample_queries
+from tests.conftest import stored
 
 CONTENT = b"text,label\n"
 PIN = sources.Pin("toy", "en", "test", "a/b", "c0ffee", "t.csv", hashlib.sha256(CONTENT).hexdigest(), "MIT", "")
@@ -93,3 +96,36 @@ def test_one_training_set_with_no_query_in_it_serves_every_language(real_data, t
     queries = {query.wording for language in data.task.languages for query in data.queries(language)}
     assert queries.isdisjoint(example.wording for example in source.examples)
     assert len(source.examples) == 12_156
+
+
+@pytest.mark.parametrize(
+    ("task", "language", "size"),
+    [
+        ("hwu64", "en", 1076),
+        ("sst5", "en", 2210),
+        ("emotion", "en", 2000),
+        ("umsab", "ar", 870),
+        ("afrisenti", "yo", 4515),
+    ],
+)
+def test_a_test_split_has_the_size_that_its_makers_state(real_data, task, language, size):
+    assert len(TaskData(get_task(task)).queries(language)) == size
+
+
+@pytest.mark.parametrize(
+    ("task", "word", "label"), [("sst5", "worst", "very negative"), ("umsab", "happy", "positive")]
+)
+def test_numbered_labels_get_the_right_names(real_data, task, word, label):
+    with_the_word = [e.label for e in TaskData(get_task(task)).split("en", "train") if word in e.text.lower().split()]
+    assert max(set(with_the_word), key=with_the_word.count) == label
+
+
+def test_the_papers_support_set_is_used_once_and_without_its_queries(real_data, nothing_shipped):
+    grid = {"method": "tf-idf", "task": "banking77", "shots": [5, 7], "limit": 20}
+    nshot.run(**grid, fixed_support=True)
+    [result] = stored(origin="local")
+    assert (result.seeds, result.supervision.support_size) == (1, 77 * 5 - 1)
+    assert result.system.variant == "the papers' support set"
+    assert "--set fixed_support=true" in command_of(result)
+    published = {example.id for example in TaskData(get_task("banking77")).split("en", "train_5")}
+    assert set(nshot.sql("SELECT support_ids FROM run_details")["support_ids"][0]) < published
