@@ -103,9 +103,8 @@ def why_not_learnable(draft: Draft) -> str:
 
 def by_method(draft: Draft, method: Method, model: ModelRef, shared: Shared) -> Answer:
     support = Reading("The prompt", "classification", [example for example in draft.support if example.label])
-    predictor = learner_for(method, model, support, [draft.query], shared).fit(
-        support.examples, draft.labels, {}, seed=0
-    )
+    learner = learner_for(method, model, support, [draft.query], shared, quick=True)
+    predictor = learner.fit(support.examples, draft.labels, {}, seed=0)
     return Answer.of(label_scores(predictor, [draft.query]))
 
 

@@ -28,8 +28,10 @@ class Calibrated:
         return replace(scores, log_probabilities=log_softmax(self.sharpness * scores.log_probabilities, axis=1))
 
 
-def fit_calibrated(learner: Learner, support: Sequence[Example], unlabelled: Unlabelled) -> Calibrated:
-    """Fits on the whole support set, and takes the sharpness from a cross-validation on it."""
+def fit_calibrated(
+    learner: Learner, support: Sequence[Example], unlabelled: Unlabelled, for_folds: Learner | None = None
+) -> Calibrated:
+    """Fits on the whole support set, and takes the sharpness from cross-validating this learner, or a quicker one."""
     support = with_ids(support)
     labels, folds = sorted({example.label for example in support}), fold_numbers(support)
     scores, gold = [], []
@@ -38,7 +40,7 @@ def fit_calibrated(learner: Learner, support: Sequence[Example], unlabelled: Unl
         rest = [example for example, own in zip(support, folds, strict=True) if own != fold]
         known = {example.label for example in rest}
         if held := [e for e, own in zip(support, folds, strict=True) if own == fold and e.label in known]:
-            predictor = learner.fit(rest, labels, unlabelled, seed=0)
+            predictor = (for_folds or learner).fit(rest, labels, unlabelled, seed=0)
             scores.append(label_scores(predictor, [example.unanswered() for example in held]).log_probabilities)
             gold += [labels.index(example.label) for example in held]
     sharpness = _sharpness(np.concatenate(scores), np.array(gold)) if gold else 1.0

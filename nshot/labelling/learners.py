@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nshot.errors import require
 from nshot.example import Example
 from nshot.formats.reading import Reading
 from nshot.methods import default_methods
@@ -19,13 +20,17 @@ def labelling_methods() -> list[Method]:
 
 
 def learner_for(
-    method: Method, model: ModelRef, support: Reading, inputs: Sequence[Example], shared: Shared
+    method: Method, model: ModelRef, support: Reading, inputs: Sequence[Example], shared: Shared, quick: bool
 ) -> Learner:
-    """The method with its default settings, as `nshot run` would design it for the same data."""
+    """The method with its default settings, as `nshot run` would design it. A quick one is as in cross-validation."""
     # A task with a test split is not cross-validated, and so may be as small as a prompt's demonstrations.
     stand_in = replace(support, examples=support.labelled[:1])
     data = own_data({(UNSTATED, "train"): support, (UNSTATED, "test"): stand_in}, "predictions")
-    design = method.design(Cell(model, data, method.settings_type(), UNSTATED, len(support.labelled), UNSTATED))
+    design = method.design(Cell(model, data, method.settings_type(), UNSTATED, len(support.labelled), UNSTATED, quick))
+    require(
+        not (method.prompts or design.source_language),
+        f"The method {method.name} is for experiments, and does not label files. Choose another.",
+    )
     setup = Setup(
         method=method,
         model=model,

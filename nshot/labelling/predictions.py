@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 
 from nshot import paths, progress
-from nshot.errors import NshotError, require, unknown
+from nshot.errors import NshotError, require
 from nshot.formats.files import read_file
 from nshot.formats.options import FileSettings
 from nshot.formats.output import PredictedTable, check_format
 from nshot.formats.reading import Reading
 from nshot.labelling.calibration import fit_calibrated
 from nshot.labelling.learners import labelling_methods, learner_for
+from nshot.methods import get_method
 from nshot.methods.method import Method
 from nshot.models.shared import Shared
+from nshot.tasks.own.data import UNSTATED
 from nshot.tasks.own.sources import path_of
 
 INPUTS_AT_ONCE = 20_000
@@ -36,8 +38,12 @@ def predictions(
     )
 
     inputs = list(asked.values())
-    learner = learner_for(method, method.find_model(model, method.settings_type()), support, inputs, shared)
-    predictor = fit_calibrated(learner, support.labelled, unlabelled={})
+    found_model = method.find_model(model, method.settings_type())
+    learner, quick = (learner_for(method, found_model, support, inputs, shared, quick) for quick in (False, True))
+    unlabelled = {example.content: example for example in (*inputs, *support.examples) if not example.label}
+    in_random_order = [unlabelled[content_hash] for content_hash in sorted(unlabelled)]
+    is_the_same = quick.setup.options == learner.setup.options
+    predictor = fit_calibrated(learner, support.labelled, {UNSTATED: in_random_order}, None if is_the_same else quick)
     found = []
     for start in range(0, len(inputs), INPUTS_AT_ONCE):
         scores = predictor.predict(inputs[start : start + INPUTS_AT_ONCE])
@@ -60,9 +66,7 @@ def predict_file(
     settings: FileSettings,
     overwrite: bool,
 ) -> pd.DataFrame:
-    methods = {known.name: known for known in labelling_methods()}
-    if method and method not in methods:
-        raise unknown("method", method, methods, " for predictions")
+    chosen = get_method(method) if method else labelling_methods()[0]
     sources = [path_of(file) for file in (support, queries) if file]
     if target := output and Path(output).expanduser():
         check_format(target.suffix.lower())
@@ -79,9 +83,7 @@ def predict_file(
     new = read_file(sources[1], options[1], known.layout) if queries and known.kind == "classification" else None
     for line in (*known.account(), *(new.account(labelled=False) if new else ())):
         progress.say(line)
-    result, remarks = predictions(
-        known, new, methods[method or next(iter(methods))], model, Shared(paths.checkpoints())
-    )
+    result, remarks = predictions(known, new, chosen, model, Shared(paths.checkpoints()))
     if target:
         try:
             with paths.written_atomically(target.resolve()) as partial:

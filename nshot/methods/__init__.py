@@ -5,6 +5,7 @@ from nshot.example import Kind
 from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.methods.method import Method, UnregisteredMethod
 from nshot.methods.prototypes.method import PROTOTYPES
+from nshot.methods.quickfit.method import QUICKFIT
 from nshot.methods.tf_idf.method import TF_IDF
 from nshot.methods.transfer.method import TRANSFER
 
@@ -17,6 +18,7 @@ def register(method: Method) -> None:
 
 
 register(IN_CONTEXT)
+register(QUICKFIT)
 register(PROTOTYPES)
 register(TRANSFER)
 register(TF_IDF)

@@ -26,6 +26,7 @@ class Upcoming:
 
     support: Sequence[Example] = ()
     inputs: Sequence[Example] = ()
+    unlabelled: Sequence[Example] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

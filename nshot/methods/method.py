@@ -1,7 +1,7 @@
 """How a method describes itself. Plans, captions and pages come from this, and none of it loads a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, TypeVar
 
@@ -30,6 +30,8 @@ class Cell(Generic[SettingsT]):
     language: str
     shots: int
     support_language: str
+    is_one_of_many: bool = False
+    """The fit will be repeated for every fold, or is awaited on a page, so a method may leave slow parts out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +150,10 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
         """
         changed = options.model_dump(mode="json", exclude_defaults=True)
         return [Choice(name, str(value), f"{name.replace('_', ' ')} {value}") for name, value in changed.items()]
+
+    def besides_labels(self, choices: Sequence[Choice]) -> str:
+        """What a system with these choices learns from, other than labelled examples."""
+        return ""
 
     @abstractmethod
     def design(self, cell: Cell[SettingsT]) -> Design[OptionsT]:

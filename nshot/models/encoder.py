@@ -1,6 +1,8 @@
 """Any Hugging Face encoder: a vector per text, or per word."""
 
+import copy
 from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import torch
 from transformers import AutoModel, AutoTokenizer
@@ -23,8 +25,15 @@ from nshot.models.windows import (
 
 INFERENCE_TOKENS = 1024
 """Per batch on a CPU: enough for full-speed matrix products, while activations stay in its cache."""
+_ATTENTION = ("attention", "attn", "self_attn")
+"""What the families of encoders call a layer's attention."""
 MOST_PADDING = 48
 """On a CPU, this many tokens of padding cost about as much as one more pass through the weights."""
+OPENING_DECAY = 0.6
+"""In the vector of a text's opening, each token counts this much less than the one before."""
+
+Summary = Pooling | Literal["views"]
+"""How a text's tokens become a vector. `views` joins three: the usual one, and an upper layer's mean and opening."""
 
 
 class Encoder:
@@ -49,11 +58,16 @@ class Encoder:
         offset = getattr(self.network.embeddings, "padding_idx", None)  # RoBERTa counts positions from after this id
         longest = (self._pipeline.length or self.tokenizer.model_max_length) if self._pipeline else 512
         self.length: int = min(positions if offset is None else positions - offset - 1, longest)
+        self._stock = _sharing_weights(self.network)
+        """The network's own modules, which gradients can pass through even after `finish_training`."""
         self._unpooled = 0
         """How many tokens at the start of a text are left out of its vector."""
+        [[empty]] = self.windows([Example()])
+        self._first_word = len(empty.tokens) - (
+            len(empty.tokens) > 1 and empty.tokens[-1] in self.tokenizer.all_special_ids
+        )
         if self._pipeline and self._pipeline.prompt and not self._pipeline.pools_prompt:
-            [[prompt]] = self.windows([Example()])
-            self._unpooled = len(prompt.tokens) - (prompt.tokens[-1] in self.tokenizer.all_special_ids)
+            self._unpooled = self._first_word
 
     def freeze(self, layers: int | None) -> None:
         """Freezes the embeddings and the lowest `layers` layers. None freezes nothing."""
@@ -62,13 +76,23 @@ class Encoder:
         if layers > self.depth:
             raise NshotError(f"{self.name} has {self.depth} layers. Set frozen_layers to {self.depth} or fewer.")
         for name, parameter in self.network.named_parameters():
-            layer = next((int(part) for part in name.split(".") if part.isdigit()), None)
+            layer = _layer_of(name)
             below = "emb" in name if layer is None else layer < layers
             parameter.requires_grad_(not below)
 
     def finish_training(self) -> None:
         self.network.eval().requires_grad_(False)
         hardware.speed_up_inference(self.network, self.dtype)
+
+    def with_tunable_attention(self, lowest: int) -> "Encoder":
+        """A copy with its own attention weights from this layer up. It shares all the others, which stay frozen."""
+        other = copy.copy(self)
+        other.network = _sharing_weights(self._stock).requires_grad_(False)
+        for name, module in list(other.network.named_modules()):
+            parent, _, own_name = name.rpartition(".")
+            if (layer := _layer_of(name)) is not None and layer >= lowest and own_name in _ATTENTION:
+                setattr(other.network.get_submodule(parent), own_name, copy.deepcopy(module).requires_grad_())
+        return other
 
     def windows(self, examples: Sequence[Example]) -> list[list[Window]]:
         if examples[0].words:
@@ -87,7 +111,7 @@ class Encoder:
         return tokens, unknown_tokens, self.length if windows[0].cut else 0
 
     def vectors(
-        self, batch: Sequence[list[Window]], language: str, pooling: Pooling, layers: Sequence[int] | None = None
+        self, batch: Sequence[list[Window]], language: str, pooling: Summary, layers: Sequence[int] | None = None
     ) -> torch.Tensor:
         """A row per text, or per word of each sentence in turn: [rows, width], or [rows, layers, width]."""
         windows = [window for example in batch for window in example]
@@ -99,7 +123,7 @@ class Encoder:
         if (language_id := self._language_id(language)) is not None:
             inputs["langs"] = torch.full_like(tokens, language_id)
         with hardware.autocast(self.dtype):
-            output = self.network(**inputs, output_hidden_states=layers is not None)
+            output = self.network(**inputs, output_hidden_states=layers is not None or pooling == "views")
         if layers is None:
             states = output.last_hidden_state.float()  # [windows, length, width]
         else:
@@ -108,18 +132,27 @@ class Encoder:
             length = tokens.shape[1]
             starts = [row * length + start for row, window in enumerate(windows) for start in window.word_starts or ()]
             return states.flatten(0, 1)[starts]
+        positions = torch.arange(mask.shape[1], device=mask.device)
         if self._pipeline:
-            return self._pipeline(states, mask * (torch.arange(mask.shape[1], device=mask.device) >= self._unpooled))
-        if pooling == "first":
-            return states[:, 0]
-        return torch.einsum("wl,wl...->w...", mask / mask.sum(1, keepdim=True), states)
+            pooled = self._pipeline(states, mask * (positions >= self._unpooled))
+        elif pooling == "first":
+            pooled = states[:, 0]
+        else:
+            pooled = _mean(states, mask)
+        if pooling != "views":
+            return pooled
+        upper = output.hidden_states[self.depth * 3 // 4].float()
+        opening = mask * (positions >= self._first_word) * OPENING_DECAY**positions
+        views = [pooled, _mean(upper, mask), _mean(upper, opening)]
+        width = max(view.shape[1] for view in views)  # a sentence encoder's last layers may change its width
+        return torch.cat([torch.nn.functional.pad(view, (0, width - view.shape[1])) for view in views], dim=1)
 
     @torch.no_grad()
     def encode(
         self,
         examples: Sequence[list[Window]],
         language: str,
-        pooling: Pooling,
+        pooling: Summary,
         layers: Sequence[int] | None = None,
         advance: Callable[[int], None] = lambda examples: None,
     ) -> list[torch.Tensor]:
@@ -156,3 +189,18 @@ class Encoder:
     def _padded(self, rows: list[list[int]], value: int) -> torch.Tensor:
         length = max(map(len, rows))
         return torch.tensor([row + [value] * (length - len(row)) for row in rows], device=hardware.device())
+
+
+def _mean(states: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+    """From [texts, length, ...], with a weight for each token."""
+    return torch.einsum("tl,tl...->t...", weights / weights.sum(1, keepdim=True).clamp_min(1e-9), states)
+
+
+def _layer_of(name: str) -> int | None:
+    """Takes the dotted name of a module or a parameter."""
+    return next((int(part) for part in name.split(".") if part.isdigit()), None)
+
+
+def _sharing_weights(network: torch.nn.Module) -> Any:
+    """A copy of the modules alone, which takes next to no memory."""
+    return copy.deepcopy(network, {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())})

@@ -11,8 +11,7 @@ from nshot import progress
 from nshot.example import Example
 from nshot.metrics.predictions import Coverage
 from nshot.models import tensor_files
-from nshot.models.encoder import Encoder
-from nshot.models.settings import Pooling
+from nshot.models.encoder import Encoder, Summary
 from nshot.spec import digest
 
 TEXTS_PER_FILE = 2048
@@ -40,7 +39,7 @@ class VectorCache:
         self,
         encoder: Callable[[], Encoder],
         language: str,
-        pooling: Pooling,
+        pooling: Summary,
         layer: int | None = None,
         folder: Path | None = None,
     ) -> None:
@@ -57,7 +56,14 @@ class VectorCache:
         return [encoded.rows for encoded in self._look_up(examples)]
 
     def stacked(self, examples: Sequence[Example]) -> torch.Tensor:
+        """Of a text's views, this gives the usual one."""
+        if self._pooling == "views":
+            return self.views(examples)[:, 0].contiguous()
         return torch.cat(self.rows(examples))
+
+    def views(self, examples: Sequence[Example]) -> torch.Tensor:
+        """[texts, 3, width], from a cache that keeps views."""
+        return torch.cat(self.rows(examples)).unflatten(1, (3, -1))
 
     def coverage(self, examples: Sequence[Example]) -> Coverage:
         found = self._look_up(examples)

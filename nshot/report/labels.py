@@ -105,10 +105,12 @@ def shot_count(count: int) -> str:
 
 
 def other_labels(result: Result) -> str:
-    """The labels that a system has seen besides its support set. It is empty where that is not known."""
+    """What a system has learnt from besides its support set. It is empty where that is not known."""
     supervision = result.supervision
+    if supervision.source_examples is None and result.origin not in ("shipped", "local"):
+        return ""
     if supervision.source_examples is None:
-        return "no other labels" if result.origin in ("shipped", "local") else ""
+        return result.method.besides_labels(result.system.choices) or "no other labels"
     if supervision.setting in FULLY_SUPERVISED:
         return "full training set"
     return f"{supervision.source_examples:,} {languages.name(supervision.source_language)} examples"

@@ -54,7 +54,8 @@ class RunPlanner:
         if shots < method.fewest_shots:
             fewest = "1 shot" if method.fewest_shots == 1 else f"{method.fewest_shots} shots"
             raise Skipped(f"The method {method.name} needs examples of each class. Use {fewest} or more.")
-        design = method.design(Cell(sweep.model, data, sweep.settings, self._language, shots, self._support_language))
+        cell = Cell(sweep.model, data, sweep.settings, self._language, shots, self._support_language, bool(data.folds))
+        design = method.design(cell)
         scope = method.scope(design.options)
         require(
             not scope.unseen_classes or len(data.labels) >= 4, f"{data.task.id} has too few classes to hold half out."

@@ -89,7 +89,9 @@ class Learners:
         trials = [trial for run in unit.runs for trial in run.trials]
         queries = {query.id: query for trial in trials for query in trial.queries}.values()
         support = {example.id: example for trial in trials for example in trial.support}.values()
-        self._upcoming = Upcoming([e.unanswered() for e in support], [query.unanswered() for query in queries])
+        lists = {id(texts): texts for trial in trials for texts in trial.unlabelled.values()}  # trials share them
+        unlabelled = list({example.id: example for texts in lists.values() for example in texts}.values())
+        self._upcoming = Upcoming([e.unanswered() for e in support], [e.unanswered() for e in queries], unlabelled)
         self._translations = sorted(query.answers[0] for query in queries if query.answers)
 
     def of(self, run: Run, trial: Trial) -> Learner:

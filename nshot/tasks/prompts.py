@@ -67,6 +67,11 @@ def declared_prompt(task: Task) -> Prompt:
     return Prompt(**{name: value for name, value in fields.items() if name != "variants"})
 
 
+def label_words(task: Task) -> dict[str, str]:
+    """The words that the task's prompt, if it has one, says in place of some labels."""
+    return dict((task.prompt or _declared().get(task.id, {})).get("label_words", {}))
+
+
 def declared_variants(task: str) -> list[dict[str, Any]]:
     """Other wordings, each as its changes to the task's prompt."""
     return list(_declared().get(task, {}).get("variants", []))

@@ -75,7 +75,9 @@ def test_tf_idf_is_scikit_learns_pipeline_fitted_on_the_support_alone():
     model = LogisticRegression(C=10).fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
     theirs = model.predict_proba(vectors.transform(example.text for example in queries))
     method = get_method("tf-idf")
-    learner = learner_for(method, method.find_model(None, None), read_file(SAMPLE, FileOptions()), queries, Shared())
+    learner = learner_for(
+        method, method.find_model(None, None), read_file(SAMPLE, FileOptions()), queries, Shared(), False
+    )
     ours = learner.fit(support, labels, {}, seed=0).predict(queries)
     assert np.exp(ours.log_probabilities) == pytest.approx(theirs, abs=0.01)
 

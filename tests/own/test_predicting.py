@@ -16,11 +16,9 @@ from nshot.metrics.predictions import LabelScores
 from tests import toy
 
 
-@pytest.mark.parametrize("method", ["prototypes", "tf-idf"])
+@pytest.mark.parametrize("method", ["quickfit", "prototypes", "tf-idf"])
 def test_the_unlabelled_rows_are_filled_in_for_german_excel(tickets, tmp_path, tiny_bert, method):
-    nshot.predict(
-        tickets, output=tmp_path / "out.csv", method=method, model=tiny_bert if method == "prototypes" else None
-    )
+    nshot.predict(tickets, output=tmp_path / "out.csv", method=method, model=None if method == "tf-idf" else tiny_bert)
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfText;Kategorie;Nr;prediction;probability\r\n")
     rows = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines(), delimiter=";"))
     assert [row[:3] for row in rows[:-2]] == list(csv.reader(tickets.read_text("cp1252").splitlines(), delimiter=";"))[

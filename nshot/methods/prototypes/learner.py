@@ -8,6 +8,7 @@ import torch
 
 from nshot.errors import require
 from nshot.example import Example
+from nshot.methods.encoded import cached_views
 from nshot.methods.learner import Learner, Learnt, Predictor, Setup, Training, Unlabelled
 from nshot.methods.prototypes.episodic_training import EpisodicTraining
 from nshot.methods.prototypes.method import Options
@@ -92,6 +93,8 @@ class PrototypeLearner(Learner[Options]):
 
     def _cache(self, language: str) -> VectorCache:
         shared, options = self.setup.shared, self.setup.options
+        if options.layer is None and options.pooling == "mean" and options.training is None:
+            return cached_views(self.setup, language, options.precision, bool(options.published))
         name = digest([self._description, self.setup.corpus, language])
         folder = shared.path("vectors", name)
         return shared.once(name, lambda: VectorCache(self._encoder, language, options.pooling, options.layer, folder))

@@ -7,40 +7,20 @@ from functools import cached_property
 
 import numpy as np
 import sklearn
-from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from nshot.example import Example
 from nshot.methods.learner import Learner, Learnt, Predictor, Setup, Unlabelled
+from nshot.methods.ngrams import NGrams
 from nshot.methods.tf_idf.method import Options
 from nshot.metrics.predictions import LabelScores
 
 MOST_FEATURES, MOST_WEIGHTS = 50_000, 1_000_000
 """The commonest n-grams are kept, and with many classes fewer, since the optimiser holds many copies of the weights."""
-
-
-class NGrams:
-    """Counts the n-grams of the upcoming texts once. Characters serve every script, with or without spaces."""
-
-    def __init__(self, setup: Setup[Options]) -> None:
-        sizes = (setup.options.shortest, setup.options.longest)
-        self._hasher = HashingVectorizer(analyzer="char_wb", ngram_range=sizes, alternate_sign=False, norm=None)
-        texts = dict.fromkeys((e.text, e.pair) for e in (*setup.upcoming.support, *setup.upcoming.inputs))
-        self._rows = {text: number for number, text in enumerate(texts)}
-        self._counts = self._count(list(texts) or [("", "")])
-
-    def of(self, examples: Sequence[Example]) -> sparse.csr_matrix:
-        texts = [(example.text, example.pair) for example in examples]
-        if all(text in self._rows for text in texts):
-            return self._counts[[self._rows[text] for text in texts]]
-        return self._count(texts)
-
-    def _count(self, texts: Sequence[tuple[str, str]]) -> sparse.csr_matrix:
-        return sparse.hstack([self._hasher.transform(side) for side in zip(*texts, strict=True)], "csr")
 
 
 @dataclass
@@ -93,4 +73,5 @@ class TfIdfLearner(Learner[Options]):
 
     @cached_property
     def _ngrams(self) -> NGrams:
-        return NGrams(self.setup)
+        upcoming = self.setup.upcoming
+        return NGrams(self.setup.options.shortest, self.setup.options.longest, [*upcoming.support, *upcoming.inputs])
