@@ -60,7 +60,7 @@ def leaky_files(request, nothing_shipped):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_random_labels_score_at_chance_though_the_queries_have_near_copies(name, leaky_files, settings_for):
-    shots = 2 if METHODS[name].prompts else "max" if METHODS[name].fewest_shots else 0
+    shots = 2 if METHODS[name].prompts else 0 if METHODS[name].shots_for_own_data == (0,) else "max"
     scores = nshot.run(**settings_for(name, **MEMORISING | {"epochs": 12}), **leaky_files, shots=shots, seeds=0)
     assert scores["value"][0] < 68
 

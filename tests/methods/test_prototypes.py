@@ -55,7 +55,7 @@ def test_classes_are_told_apart_and_the_support_language_is_used(prototypes):
 
 def test_centring_removes_what_a_whole_language_shares(prototypes, monkeypatch):
     def shifted(_, examples, language, *__):  # by the text's first letter
-        return [torch.tensor([[windows[0].tokens[1] + 50.0 * (language == "de")]]) for windows in examples]
+        return [torch.tensor([[windows[0].tokens[1] + 50.0 * (language == "de")] * 3]) for windows in examples]
 
     monkeypatch.setattr(Encoder, "encode", shifted)
     for split in ("test", "train.1000"):
@@ -97,7 +97,7 @@ def test_episodes_are_balanced_disjoint_and_paired_across_shots(toy_data):
 
 def test_episodes_give_their_mean_and_its_usual_interval(prototypes, monkeypatch):
     torch.manual_seed(0)
-    monkeypatch.setattr(Encoder, "encode", lambda _, examples, *__: list(torch.randn(len(examples), 1, 4)))
+    monkeypatch.setattr(Encoder, "encode", lambda _, examples, *__: list(torch.randn(len(examples), 1, 12)))
     [row] = prototypes(shots=1, ways=3, episodes=600, episode_queries=2).itertuples()
     accuracies = nshot.sql("SELECT 100 * correct / total AS accuracy FROM outcomes WHERE total = 6")["accuracy"]
     assert (len(accuracies), row.examples, row.support_size, row.floor) == (600, 600, 3, pytest.approx(100 / 3))

@@ -84,6 +84,17 @@ def test_with_thousands_of_labels_it_is_no_worse_than_a_regression():
     assert ours >= theirs
 
 
+def test_classes_are_not_evened_out_where_most_are_rare(monkeypatch):
+    shares = 1 / np.arange(1, 21) ** 0.8 * (np.arange(20) < 8)
+
+    def accuracy():
+        return World(20, 3, shares / shares.sum()).accuracies(each(20, 2), unlabelled=1000)[0]
+
+    usual = accuracy()
+    monkeypatch.setattr(directions, "EVEN_SPREAD", np.inf)
+    assert usual > accuracy() + 0.05
+
+
 def test_names_that_mislead_are_overruled_by_the_shots():
     world = World(8, 2)
     world.names = np.roll(world.names, 1, axis=0)
@@ -160,6 +171,11 @@ def test_each_part_can_be_turned_off_and_results_say_what_was_used(quickfit):
         "no label names": "unlabelled texts",
         "no unlabelled texts, no tuning": "label names",
     }
+
+
+def test_it_runs_on_names_alone_and_on_shots_that_miss_a_class(quickfit):
+    assert quickfit(shots=0, unlabelled=False)["note"][0] == "It also used label names."
+    assert quickfit(shots=2, shot_unit="total", names=False)["value"][0] <= 50
 
 
 def test_shots_in_another_language_serve_too(quickfit):

@@ -28,6 +28,12 @@ def test_the_unlabelled_rows_are_filled_in_for_german_excel(tickets, tmp_path, t
     assert rows[-1][4].startswith("0,")
 
 
+@pytest.mark.parametrize("method", ["in-context", "transfer"])
+def test_a_method_for_experiments_labels_no_file(tickets, tiny_bert, method):
+    with pytest.raises(NshotError, match="is for experiments"):
+        nshot.predict(tickets, method=method, model=tiny_bert)
+
+
 def test_a_workbook_holds_no_formula_and_every_format_keeps_the_rows(tickets, tmp_path):
     queries = toy.write("new.csv", "Export\nid,text,prediction\n007,=zzzz,old\n\n8,qqqq,\n")
     for suffix in ("xlsx", "jsonl", "parquet"):

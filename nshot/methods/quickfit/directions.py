@@ -20,6 +20,10 @@ EXPECTED_AGREEMENT, AGREEMENT_DOUBT = 0.25, 0.1
 NAMES_ALONE = 12.0
 """Scales the weight of the names' own scores, beside the directions that they share with the texts."""
 
+FEWEST_UNLABELLED = 5
+"""With fewer texts than this for each label, they say too little about the classes."""
+EVEN_SPREAD = 0.6
+"""The guessed sizes of classes that are in truth equal vary by up to this share of their mean."""
 ROUNDS = 4
 GUESSES_WORTH = 32
 """All the unlabelled texts that are given to a class count as this many labelled ones."""
@@ -29,8 +33,6 @@ SHRINKAGE = 7.0
 DOMINANT = 0.25
 """A class dominates if its share of the unlabelled texts is this much above an equal one."""
 
-FEWEST_TEXTS_FOR_OFFSETS = 5
-"""For each label."""
 OFFSET_GAIN = 2.0
 """At 1, the scores would treat the classes as equally likely. Beyond it, they favour the common ones."""
 OFFSET_CAUTION = 0.7
@@ -116,15 +118,20 @@ def fit(
     first = space.by_means(name_worth, space.sums, space.counts, plain).plus(
         by_names.weighted(NAMES_ALONE * kept * agreement)
     )
-    if not len(unlabelled):
+    if len(unlabelled) < FEWEST_UNLABELLED * space.labels:
         return first
-    if _guesses(first.unlabelled + offsets(first, targets), even=False).mean(0).max() > 1 / space.labels + DOMINANT:
-        return first  # evening the classes out would hand the dominant one's texts to all the others
+    shares = _guesses(first.unlabelled + offsets(first, targets)).mean(0)
+    if shares.max() > 1 / space.labels + DOMINANT:
+        return first  # further rounds would hand more and more of the dominant class's texts to the others
+    # Classes of about equal size are evened out. Where some are rare, those would only gather the others' texts.
+    favour = np.clip(4 * (shares.std() / shares.mean() - EVEN_SPREAD), -1, 1)
 
     texts = np.concatenate([space.unlabelled, space.support])
     second_moment, fitted = texts.T @ texts / len(texts), first
     for _ in range(ROUNDS):
-        guesses = _guesses(fitted.unlabelled, even=True)
+        guesses = _guesses(fitted.unlabelled)
+        guesses *= (guesses.mean(0) + 1e-6) ** favour
+        guesses /= guesses.sum(1, keepdims=True)
         guessed_sums, guessed_counts = guesses.T @ space.unlabelled, guesses.sum(0)
         whitening = _whitening(second_moment, space.sums + guessed_sums, space.counts + guessed_counts)
         worth = np.minimum(GUESSES_WORTH / (guessed_counts + 3), 1)
@@ -141,7 +148,7 @@ def offsets(fitted: Fitted, targets: np.ndarray) -> np.ndarray:
     """
     labels = fitted.held_out.shape[1]
     counts = np.bincount(targets, minlength=labels)
-    if len(fitted.unlabelled) < FEWEST_TEXTS_FOR_OFFSETS * labels or not counts.all():
+    if len(fitted.unlabelled) < FEWEST_UNLABELLED * labels or not counts.all():
         return np.zeros(labels, np.float32)
     usual, weights = fitted.unlabelled.mean(0), 1 / (labels * counts[targets])
     gap = usual - weights @ fitted.held_out
@@ -171,14 +178,10 @@ def _name_worth(agreement: float, labels: int) -> float:
     return agreement * text_variance / name_variance + 1e-4
 
 
-def _guesses(scores: np.ndarray, even: bool) -> np.ndarray:
-    """Soft labels. With `even`, they are nudged so that the classes get about equally many texts."""
+def _guesses(scores: np.ndarray) -> np.ndarray:
+    """Soft labels, equally sharp whatever the scale of the scores."""
     typical_lead = max(float((scores.max(1) - scores.mean(1)).mean()), 1e-6)
-    guesses = softmax(scores * np.float32(GUESS_SHARPNESS * np.log(scores.shape[1]) / typical_lead), axis=1)
-    for _ in range(3 if even else 0):
-        guesses /= np.maximum(guesses.mean(0), 1e-9)
-        guesses /= guesses.sum(1, keepdims=True)
-    return guesses
+    return softmax(scores * np.float32(GUESS_SHARPNESS * np.log(scores.shape[1]) / typical_lead), axis=1)
 
 
 def _whitening(second_moment: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:

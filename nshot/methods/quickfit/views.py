@@ -79,7 +79,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def kernel(texts: Views, others: Views, weights: np.ndarray) -> np.ndarray:
-    return _bent(sum(weight * texts.similarities(others, view) for view, weight in enumerate(weights)))
+    cosines = np.zeros((len(texts), len(others)), np.float32)
+    for view, weight in enumerate(weights):
+        cosines += weight * texts.similarities(others, view)
+    return _bent(cosines)
 
 
 def _bent(cosines: np.ndarray) -> np.ndarray:
