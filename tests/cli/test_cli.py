@@ -50,7 +50,7 @@ def test_every_format_shows_the_score_and_its_origin(nshot, output):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("run --method in-context --task sst", "Unknown task 'sst'. Did you mean 'sst2'?"),
+        ("run --method in-context --task sst-2", "Unknown task 'sst-2'. Did you mean 'sst2'?"),
         ("run --method incontext --task sst2", "Did you mean 'in-context'?"),
         ("run --method transfer --task ud-pos --languages german", "its code is 'de'"),
         ("run --method in-context --task ud-pos", "ud-pos is a tagging task"),

@@ -37,6 +37,13 @@ CHANGES = {
         "by_language": {"de": {"directive": "Los"}},
         "prompts": [{"directive": "Do it"}],
     },
+    "quickfit": {
+        "names": False,
+        "unlabelled": False,
+        "tuning": False,
+        "descriptions": {"CCAT": "News of firms"},
+        "precision": "float32",
+    },
     "prototypes": {
         "layer": 1,
         "pooling": "first",
@@ -82,11 +89,17 @@ def run_id(**settings):
 
 def test_the_changes_below_cover_every_setting():
     assert CHANGES["grid"].keys() == Grid.model_fields.keys() - {
-        *["method", "task", "data", "test_data", "columns", "encoding", "sheet", "header_row", "model", "settings"]
+        *["method", "task", "data", "test_data", "columns", "encoding", "sheet", "header_row", "model", "settings"],
+        "fixed_support",  # it needs the real data, and has the test below
     }
     for method in METHODS:
         for_servers = {"endpoint", "scoring", "concurrency", "timeout"}  # test_endpoints.py has them
         assert CHANGES.get(method, {}).keys() == get_method(method).settings_type.model_fields.keys() - for_servers
+
+
+def test_a_fixed_support_set_makes_a_new_run(real_data):
+    grid = {"method": "tf-idf", "task": "hwu64", "languages": "en", "shots": 5}
+    assert run_id(**grid) != run_id(**grid, fixed_support=True)
 
 
 @pytest.mark.parametrize(("part", "name"), [(part, name) for part, changes in CHANGES.items() for name in changes])
