@@ -82,7 +82,8 @@ class Encoder:
 
     def finish_training(self) -> None:
         self.network.eval().requires_grad_(False)
-        hardware.speed_up_inference(self.network, self.dtype)
+        if hardware.has_avx512():  # without it, torch's own products read texts about a fifth faster than oneDNN's
+            hardware.speed_up_inference(self.network, self.dtype)
 
     def with_tunable_attention(self, lowest: int) -> "Encoder":
         """A copy with its own attention weights from this layer up. It shares all the others, which stay frozen."""

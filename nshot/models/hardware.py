@@ -59,6 +59,10 @@ def has_onednn() -> bool:
     return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available()
 
 
+def has_avx512() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_f"))
+
+
 def onednn_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     """inputs @ weight.T"""
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
