@@ -63,9 +63,10 @@ class Encoder:
         self._unpooled = 0
         """How many tokens at the start of a text are left out of its vector."""
         [[empty]] = self.windows([Example()])
-        self._first_word = len(empty.tokens) - (
-            len(empty.tokens) > 1 and empty.tokens[-1] in self.tokenizer.all_special_ids
-        )
+        self._first_word = len(empty.tokens)
+        """The position at which a text starts, after any opening token and prompt."""
+        if len(empty.tokens) > 1 and empty.tokens[-1] in self.tokenizer.all_special_ids:
+            self._first_word -= 1  # the closing token follows the text
         if self._pipeline and self._pipeline.prompt and not self._pipeline.pools_prompt:
             self._unpooled = self._first_word
 

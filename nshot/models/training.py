@@ -54,6 +54,16 @@ def schedule(sizes: Sequence[int], settings: Hyperparameters) -> list[list[int]]
     return steps
 
 
+def endless_batches(count: int, batch_size: int, generator: random.Random) -> Iterator[list[int]]:
+    """The positions of `count` examples, shuffled again whenever too few are left for a batch."""
+    waiting: list[int] = []
+    while True:
+        if len(waiting) < batch_size:
+            waiting += generator.sample(range(count), count)
+        yield waiting[:batch_size]
+        waiting = waiting[batch_size:]
+
+
 def train(
     encoder: Encoder,
     head: Objective,

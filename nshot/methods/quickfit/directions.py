@@ -178,10 +178,15 @@ def _name_worth(agreement: float, labels: int) -> float:
     return agreement * text_variance / name_variance + 1e-4
 
 
+def typical_lead(scores: np.ndarray) -> float:
+    """How far a text's best score lies above its mean score, on average."""
+    return float((scores.max(1) - scores.mean(1)).mean())
+
+
 def _guesses(scores: np.ndarray) -> np.ndarray:
     """Soft labels, equally sharp whatever the scale of the scores."""
-    typical_lead = max(float((scores.max(1) - scores.mean(1)).mean()), 1e-6)
-    return softmax(scores * np.float32(GUESS_SHARPNESS * np.log(scores.shape[1]) / typical_lead), axis=1)
+    lead = max(typical_lead(scores), 1e-6)
+    return softmax(scores * np.float32(GUESS_SHARPNESS * np.log(scores.shape[1]) / lead), axis=1)
 
 
 def _whitening(second_moment: np.ndarray, sums: np.ndarray, counts: np.ndarray) -> np.ndarray:

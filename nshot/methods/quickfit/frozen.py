@@ -81,13 +81,14 @@ def fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenMod
     support, unlabelled = texts[: len(targets)], texts[len(targets) :]
     centred_names = np.zeros_like(names)
     if named.any():
-        centred_names[named] = scaling.of_vectors(names[named]) - scaling.of_vectors(names[named]).mean(0)
+        scaled_names = scaling.of_vectors(names[named])
+        centred_names[named] = scaled_names - scaled_names.mean(0)
 
     weights = view_weights(support, targets)
     fitted = directions.fit(support.vectors, targets, unlabelled.vectors, centred_names, weights)
     scores = np.concatenate([fitted.held_out[:ROWS_AT_ONCE], fitted.unlabelled])
-    typical_lead = float((scores.max(1) - scores.mean(1)).mean()) if len(scores) else 0.3
-    fitted = fitted.weighted(SHARPNESS * np.log(labels) / max(typical_lead, 0.05))
+    lead = directions.typical_lead(scores) if len(scores) else 0.3
+    fitted = fitted.weighted(SHARPNESS * np.log(labels) / max(lead, 0.05))
     biases = directions.offsets(fitted, targets) + _log_priors(fitted.held_out, targets, counts)
     biases[~named & (counts == 0)] = -np.inf
 

@@ -90,12 +90,10 @@ def train(
 ) -> None:
     """Each step has the support set's next texts, and a few sentences that name a label."""
     generator, steps = random.Random(seed), []
-    waiting: list[int] = []
+    batches = training.endless_batches(len(support), TEXTS_PER_STEP, generator)
     for _ in range(min(round(STEPS_PER_ROOT * sqrt(len(support))), MOST_STEPS)):
-        if len(waiting) < TEXTS_PER_STEP:
-            waiting += generator.sample(range(len(support)), len(support))
+        batch = next(batches)
         named = generator.sample(range(len(support), len(support) + len(names)), min(NAMES_PER_STEP, len(names)))
-        steps.append(waiting[:TEXTS_PER_STEP] + named)
-        waiting = waiting[TEXTS_PER_STEP:]
+        steps.append(batch + named)
     settings = Hyperparameters(learning_rate=LEARNING_RATE, epochs=1, pooling="mean", seed=seed)
     training.train(encoder, objective, [*support, *names], language, settings, steps=steps)

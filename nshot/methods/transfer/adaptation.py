@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 
 from nshot.example import Example
 from nshot.methods.transfer.heads import Head, LinearHead
-from nshot.models import hardware
+from nshot.models import hardware, training
 
 FREEDOMS = (0.3, 1.0, 3.0, 10.0, 30.0)
 """Priors on how far a logit may move from the source head's, as a standard deviation."""
@@ -101,16 +101,13 @@ def _refit_by_steps(
 ) -> None:
     """The parser's loss is not convex, so it takes a fixed few Adam steps, each followed by a pull to the source."""
     torch.manual_seed(seed)
-    generator = random.Random(seed)
+    batches = training.endless_batches(len(support), PARSER_SENTENCES, random.Random(seed))
     source = [parameter.detach().clone() for parameter in head.parameters()]
     optimiser, scaler = torch.optim.Adam(head.parameters(), fused=True), hardware.loss_scaler(dtype)
     hardware.speed_up_training(head)
     head.train()
-    waiting: list[int] = []
     for step in range(PARSER_STEPS):
-        if len(waiting) < PARSER_SENTENCES:
-            waiting += generator.sample(range(len(support)), len(support))
-        batch, waiting = waiting[:PARSER_SENTENCES], waiting[PARSER_SENTENCES:]
+        batch = next(batches)
         rows = torch.cat([vectors[index] for index in batch]).to(source[0].device)
         with hardware.autocast(dtype):
             loss = head.loss(rows, [support[index] for index in batch]) / len(rows)
