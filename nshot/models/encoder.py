@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any, Literal
 
 import torch
@@ -11,6 +12,7 @@ from nshot.errors import NshotError, unknown
 from nshot.example import Example
 from nshot.models import hardware
 from nshot.models.hub import ModelRef
+from nshot.models.lower_layers import LowerLayers, layers_of
 from nshot.models.sentence_pipeline import SentencePipeline
 from nshot.models.settings import Pooling, Precision
 from nshot.models.windows import (
@@ -60,6 +62,9 @@ class Encoder:
         self.length: int = min(positions if offset is None else positions - offset - 1, longest)
         self._stock = _sharing_weights(self.network)
         """The network's own modules, which gradients can pass through even after `finish_training`."""
+        self._lower: LowerLayers | None = None
+        """In a copy that has only the upper layers, these give the input of its first layer."""
+        self._first_layer: torch.nn.Module = torch.nn.Identity()
         self._unpooled = 0
         """How many tokens at the start of a text are left out of its vector."""
         [[empty]] = self.windows([Example()])
@@ -86,14 +91,23 @@ class Encoder:
         if hardware.has_avx512():  # without it, torch's own products read texts about a fifth faster than oneDNN's
             hardware.speed_up_inference(self.network, self.dtype)
 
-    def with_tunable_attention(self, lowest: int) -> "Encoder":
-        """A copy with its own attention weights from this layer up. It shares all the others, which stay frozen."""
+    def lower_layers(self, count: int) -> LowerLayers | None:
+        """None for an encoder that cannot be split."""
+        network = _sharing_weights(self.network)
+        layers = layers_of(network)
+        return LowerLayers(network, layers, count) if layers else None
+
+    def tunable_above(self, lower: LowerLayers) -> "Encoder":
+        """A copy with only the upper layers, and with attention weights of its own. The others are shared and frozen."""
         other = copy.copy(self)
-        other.network = _sharing_weights(self._stock).requires_grad_(False)
-        for name, module in list(other.network.named_modules()):
-            parent, _, own_name = name.rpartition(".")
-            if (layer := _layer_of(name)) is not None and layer >= lowest and own_name in _ATTENTION:
-                setattr(other.network.get_submodule(parent), own_name, copy.deepcopy(module).requires_grad_())
+        other.network, other._lower = _sharing_weights(self._stock).requires_grad_(False), lower
+        layers = layers_of(other.network) or torch.nn.ModuleList()
+        del layers[: lower.count]
+        other._first_layer = layers[0]
+        for layer in layers:
+            for name, module in list(layer.named_children()):
+                if name in _ATTENTION:
+                    setattr(layer, name, copy.deepcopy(module).requires_grad_())
         return other
 
     def windows(self, examples: Sequence[Example]) -> list[list[Window]]:
@@ -124,7 +138,8 @@ class Encoder:
             inputs["token_type_ids"] = self._padded([window.segments or [] for window in windows], 0)
         if (language_id := self._language_id(language)) is not None:
             inputs["langs"] = torch.full_like(tokens, language_id)
-        with hardware.autocast(self.dtype):
+        from_below = self._lower.feeding(self._first_layer, inputs) if self._lower else nullcontext()
+        with hardware.autocast(self.dtype), from_below:
             output = self.network(**inputs, output_hidden_states=layers is not None or pooling == "views")
         if layers is None:
             states = output.last_hidden_state.float()  # [windows, length, width]

@@ -9,8 +9,9 @@ import nshot
 from nshot import paths
 from nshot.example import Example
 from nshot.methods import saving
-from nshot.methods.quickfit import directions, frozen, names, tuning, views
+from nshot.methods.quickfit import directions, frozen, names, neighbours, tuning, views
 from nshot.methods.quickfit.views import Views, unit
+from nshot.models import lower_layers
 from nshot.models.encoder import Encoder
 from nshot.models.hub import find_model
 from nshot.models.shared import Shared
@@ -18,7 +19,7 @@ from nshot.report import labels
 from nshot.runner.experiment import grid_of
 from nshot.runner.plan import plan_of
 from nshot.runner.runs import Learners
-from tests import toy
+from tests import tiny, toy
 from tests.conftest import stored
 
 WIDTH = 48
@@ -157,6 +158,42 @@ def test_the_views_are_the_stock_models_layers(tiny_bert):
     )
 
 
+@pytest.mark.parametrize(
+    "family", ["bert", "xlm-roberta", "mpnet", "distilbert", "modernbert", "deberta-v2", "electra"]
+)
+@pytest.mark.parametrize("most_numbers", [0, 10**6])
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+def test_the_upper_layers_on_remembered_states_give_the_whole_encoders_vectors(
+    family, most_numbers, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(lower_layers, "MOST_NUMBERS", most_numbers)
+    encoder = Encoder(find_model(tiny.encoder(tmp_path, family, num_hidden_layers=4)), "float32")
+    encoder.finish_training()
+    upper = encoder.tunable_above(encoder.lower_layers(2))
+    windows = encoder.windows([Example(text="a b c"), Example(text="a much longer text"), Example(text="a", pair="b")])
+    for batch in (windows[:1], windows, windows[::-1]):
+        with torch.no_grad():
+            torch.testing.assert_close(upper.vectors(batch, "en", "mean"), encoder.vectors(batch, "en", "mean"))
+    assert tuning.changing_weights(upper)
+
+
+def test_an_encoder_that_repeats_one_layer_is_not_split(tmp_path):
+    assert Encoder(find_model(tiny.encoder(tmp_path, "albert", embedding_size=32))).lower_layers(1) is None
+
+
+def test_words_that_only_unlabelled_texts_have_are_learnt(monkeypatch):
+    def accuracy():
+        world, gold = World(4, 5), each(4, 200)
+        words = sparse.csr_matrix(np.eye(80, dtype=np.float32)[gold + 4 * world.random.integers(20, size=800)])
+        texts = Views(world.texts(gold).vectors, words)
+        model, _ = frozen.fit(texts[:600], gold[:4], world.names)
+        return (model.logits(texts[600:]).argmax(1) == gold[600:]).mean()
+
+    usual = accuracy()
+    monkeypatch.setattr(neighbours, "NGRAM_WEIGHT", 0)
+    assert usual > accuracy() + 0.1
+
+
 @pytest.fixture
 def quickfit(toy_data, tiny_bert):
     settings = {"method": "quickfit", "task": "mldoc", "model": tiny_bert, "languages": "en", "seeds": 0}
@@ -203,10 +240,11 @@ def test_tuning_changes_no_shared_weight_and_is_saved(toy_data, tiny_bert, tmp_p
     predictor = Learners(unit_of_runs, plan.shared).of(run, trial).fit(trial.support, trial.labels, trial.unlabelled, 0)
 
     stock = dict(Encoder(find_model(tiny_bert)).network.named_parameters())
-    shared = plan.shared.shelf.held["encoder"][1].with_tunable_attention(0).network
+    shared = plan.shared.shelf.held["encoder"][1]._stock
     assert all(torch.equal(weights, stock[name]) for name, weights in shared.named_parameters())
-    assert all(name.startswith("encoder.layer.1.attention") for name in predictor.tuned.weights)
-    assert any(not np.array_equal(own, stock[name].detach()) for name, own in predictor.tuned.weights.items())
+    changed = {name.replace("layer.0", "layer.1"): own for name, own in predictor.tuned.weights.items()}
+    assert all(name.startswith("encoder.layer.1.attention") for name in changed)
+    assert any(not np.array_equal(own, stock[name].detach()) for name, own in changed.items())
 
     predictor.save(tmp_path / "saved")
     before, after = (own.predict(trial.inputs) for own in (predictor, saving.load(tmp_path / "saved", Shared())))

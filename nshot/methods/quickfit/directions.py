@@ -17,6 +17,8 @@ MOST_TEXTS_FOR_SPREAD = 8000
 
 EXPECTED_AGREEMENT, AGREEMENT_DOUBT = 0.25, 0.1
 """The cosine between a text and the name of its class, before any labelled text is seen: its mean and deviation."""
+NAME_DOUBT = 0.4
+"""The variance of a name around the mean of its class, as a share of the variance between classes."""
 NAMES_ALONE = 12.0
 """Scales the weight of the names' own scores, beside the directions that they share with the texts."""
 
@@ -120,10 +122,11 @@ def fit(
     )
     if len(unlabelled) < FEWEST_UNLABELLED * space.labels:
         return first
-    shares = _guesses(first.unlabelled + offsets(first, targets)).mean(0)
-    if shares.max() > 1 / space.labels + DOMINANT:
+    scores = first.unlabelled + offsets(first, targets)
+    if one_dominates(scores):
         return first  # further rounds would hand more and more of the dominant class's texts to the others
     # Classes of about equal size are evened out. Where some are rare, those would only gather the others' texts.
+    shares = _guesses(scores).mean(0)
     favour = np.clip(4 * (shares.std() / shares.mean() - EVEN_SPREAD), -1, 1)
 
     texts = np.concatenate([space.unlabelled, space.support])
@@ -138,6 +141,10 @@ def fit(
         sums, counts = space.sums + worth[:, None] * guessed_sums, space.counts + worth * guessed_counts
         fitted = space.by_means(name_worth, sums, counts, whitening).weighted(1 - kept).plus(first.weighted(kept))
     return fitted
+
+
+def one_dominates(scores: np.ndarray) -> bool:
+    return bool(_guesses(scores).mean(0).max() > 1 / scores.shape[1] + DOMINANT)
 
 
 def offsets(fitted: Fitted, targets: np.ndarray) -> np.ndarray:
@@ -173,7 +180,7 @@ def _name_worth(agreement: float, labels: int) -> float:
 
     Few classes explain little of what texts say, so there one text tells little, and a name is worth more.
     """
-    name_variance = 0.4 * (agreement**2 + labels / (labels + 60) / 4)
+    name_variance = NAME_DOUBT * (agreement**2 + labels / (labels + 60) / 4)
     text_variance = max(1 - agreement**2 - name_variance, 0.3)
     return agreement * text_variance / name_variance + 1e-4
 

@@ -1,16 +1,17 @@
 """All of QuickFit that leaves the encoder as it is: class directions, and a kernel regression on their errors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import count, takewhile
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from nshot.methods.quickfit import directions
+from nshot.methods.quickfit import directions, neighbours
 from nshot.methods.quickfit.directions import Directions
+from nshot.methods.quickfit.neighbours import Neighbours
 from nshot.methods.quickfit.views import NOISE, Scaling, Views, kernel, scaling_for, view_weights
 
 MOST_LANDMARKS = 3000
@@ -24,7 +25,6 @@ CORRECTION, CORRECTION_PER_LOG_LABEL = 4.0, 1.6
 """The regression's weight, in logits."""
 HALF_CORRECTION_SHOTS = 3
 """It has half of that weight at this many shots, since it is noisy with few."""
-_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
@@ -37,36 +37,42 @@ class FrozenModel:
     landmarks: Views
     corrections: np.ndarray
     """[landmarks, labels]"""
+    neighbours: Neighbours | None = None
 
     def logits(self, views: Views) -> np.ndarray:
-        found = []
-        for start in range(0, len(views), ROWS_AT_ONCE):
-            texts = self.scaling.of(views[start : start + ROWS_AT_ONCE])
-            logits = self.biases + sum(part.scores(texts.vectors) for part in self.parts)
-            found.append(logits + kernel(texts, self.landmarks, self.view_weights) @ self.corrections)
-        return np.concatenate(found)
+        starts = range(0, len(views), ROWS_AT_ONCE)
+        return np.concatenate([self.of_scaled(self.scaling.of(views[at : at + ROWS_AT_ONCE])) for at in starts])
+
+    def of_scaled(self, texts: Views) -> np.ndarray:
+        logits = self.biases + sum(part.scores(texts.vectors) for part in self.parts)
+        logits += kernel(texts, self.landmarks, self.view_weights) @ self.corrections
+        return self.neighbours.revised(texts, logits, self.view_weights) if self.neighbours else logits
 
     def arrays(self) -> dict[str, np.ndarray]:
-        ngrams = self.landmarks.ngrams
-        return {
+        arrays = {
             **{f"scaling.{name}": array for name, array in vars(self.scaling).items()},
             **{f"part{n}.{name}": array for n, part in enumerate(self.parts) for name, array in vars(part).items()},
-            **{f"ngrams.{name}": getattr(ngrams, name) for name in _SPARSE_PARTS},
-            "landmarks": self.landmarks.vectors,
+            **self.landmarks.arrays("landmarks"),
             "biases": self.biases,
             "view_weights": self.view_weights,
             "corrections": self.corrections,
         }
+        if self.neighbours:
+            arrays |= self.neighbours.texts.arrays("neighbours")
+            arrays |= {"logits": self.neighbours.logits, "ngram_coefficients": self.neighbours.ngram_coefficients}
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "FrozenModel":
         scaling = Scaling(*(arrays[f"scaling.{field.name}"] for field in fields(Scaling)))
         numbers = takewhile(lambda number: f"part{number}.centre" in arrays, count())
         parts = [Directions(*(arrays[f"part{n}.{field.name}"] for field in fields(Directions))) for n in numbers]
-        shape = len(arrays["landmarks"]), len(scaling.ngrams)
-        ngrams = sparse.csr_matrix(tuple(arrays[f"ngrams.{name}"] for name in _SPARSE_PARTS), shape)
-        landmarks = Views(arrays["landmarks"], ngrams)
-        return cls(scaling, parts, arrays["biases"], arrays["view_weights"], landmarks, arrays["corrections"])
+        landmarks = Views.from_arrays(arrays, "landmarks", len(scaling.ngrams))
+        model = cls(scaling, parts, arrays["biases"], arrays["view_weights"], landmarks, arrays["corrections"])
+        if "logits" not in arrays:
+            return model
+        texts = Views.from_arrays(arrays, "neighbours", len(scaling.ngrams))
+        return replace(model, neighbours=Neighbours(texts, arrays["logits"], arrays["ngram_coefficients"]))
 
 
 def fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenModel, float]:
@@ -98,7 +104,13 @@ def fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenMod
     landmarks, corrections = _regression(support, errors, weights)
     shots = len(targets) / labels
     corrections *= (CORRECTION + CORRECTION_PER_LOG_LABEL * np.log(labels)) * shots / (shots + HALF_CORRECTION_SHOTS)
-    return FrozenModel(scaling, fitted.parts, biases, weights, landmarks, corrections), accuracy
+    model = FrozenModel(scaling, fitted.parts, biases, weights, landmarks, corrections)
+    few = labels <= neighbours.MOST_LABELS and len(targets) <= neighbours.MOST_SUPPORT
+    if few and len(unlabelled) >= directions.FEWEST_UNLABELLED * labels and np.isfinite(biases).all():
+        logits = model.of_scaled(texts)
+        if not directions.one_dominates(logits[len(targets) :]):
+            model = replace(model, neighbours=neighbours.fit(texts, logits, targets, weights))
+    return model, accuracy
 
 
 def _log_priors(held_out: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from nshot.methods.quickfit.views import Views, unit
 from nshot.metrics.predictions import LabelScores
 from nshot.models import hardware
 from nshot.models.encoder import Encoder
+from nshot.models.lower_layers import LowerLayers
 from nshot.models.vector_cache import VectorCache
 
 SHORTEST_NGRAM, LONGEST_NGRAM = 2, 5
@@ -56,6 +57,7 @@ class QuickFitted(Predictor):
 
 class QuickFitLearner(Learner[Options]):
     _has_read_ahead = False
+    _lower_half: LowerLayers | None = None
 
     def fit(self, support: Sequence[Example], labels: Sequence[str], unlabelled: Unlabelled, seed: int) -> QuickFitted:
         self._read_ahead()
@@ -79,8 +81,7 @@ class QuickFitLearner(Learner[Options]):
 
     def restore(self, learnt: Learnt) -> QuickFitted:
         tuned = None
-        if weights := _starting_with(_ENCODER, learnt.arrays):
-            encoder = tuning.tunable(self._encoder())
+        if (weights := _starting_with(_ENCODER, learnt.arrays)) and (encoder := self._tunable()):
             for name, parameter in tuning.changing_weights(encoder).items():
                 parameter.data.copy_(torch.from_numpy(weights[name]))
             tuned = self._ready(encoder, **_starting_with(_TUNED, learnt.arrays))
@@ -143,21 +144,25 @@ class QuickFitLearner(Learner[Options]):
     def _tuned(
         self, support: Sequence[Example], labels: Sequence[str], centre: np.ndarray, directions: np.ndarray, seed: int
     ) -> TunedModel | None:
-        """Gives None for an encoder whose layers are not built as usual, such as one that repeats a single layer."""
-        encoder = tuning.tunable(self._encoder())
-        if not tuning.changing_weights(encoder):
+        if not (encoder := self._tunable()):
             return None
         objective = tuning.TowardsDirections(labels, centre, directions)
         named = self._sentences(labels, names.TUNED_ON)
         tuning.train(encoder, objective, support, named, self.setup.support_language, seed)
         return self._ready(encoder, centre, directions, np.zeros(len(labels), np.float32))
 
+    def _tunable(self) -> Encoder | None:
+        """Gives None for an encoder whose layers are not built as usual, such as one that repeats a single layer."""
+        pretrained = self._encoder()
+        self._lower_half = self._lower_half or pretrained.lower_layers(pretrained.depth // 2)
+        encoder = pretrained.tunable_above(self._lower_half) if self._lower_half else None
+        return encoder if encoder and tuning.changing_weights(encoder) else None
+
     def _ready(self, encoder: Encoder, centre: np.ndarray, directions: np.ndarray, biases: np.ndarray) -> TunedModel:
         weights = {name: own.detach().cpu().numpy() for name, own in tuning.changing_weights(encoder).items()}
         encoder.finish_training()
-        return TunedModel(
-            VectorCache(lambda: encoder, self.setup.language, "views"), weights, centre, directions, biases
-        )
+        vectors = VectorCache(lambda: encoder, self.setup.language, "mean")
+        return TunedModel(vectors, weights, centre, directions, biases)
 
 
 def _starting_with(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -63,17 +63,15 @@ class TunedModel:
     biases: np.ndarray
 
     def logits(self, inputs: Sequence[Example]) -> np.ndarray:
-        return unit(unit(self.vectors.stacked(inputs).numpy()) - self.centre) @ self.directions.T + self.biases
+        vectors = unit(self.vectors.stacked(inputs).numpy())
+        width = vectors.shape[1]  # the views are padded to one width, which may be more than the sentence vector's
+        return unit(vectors - self.centre[:width]) @ self.directions[:, :width].T + self.biases
 
     def match(self, texts: Sequence[Example], frozen_logits: np.ndarray) -> None:
         """Gives its logits on these texts the mean and the spread of the frozen model's, so that they can be mixed."""
         ours, theirs = (own - own.mean(1, keepdims=True) for own in (self.logits(texts), frozen_logits))
         scale = (theirs - theirs.mean(0)).std() / max((ours - ours.mean(0)).std(), 1e-6)
         self.directions, self.biases = scale * self.directions, theirs.mean(0) - scale * ours.mean(0)
-
-
-def tunable(encoder: Encoder) -> Encoder:
-    return encoder.with_tunable_attention(encoder.depth // 2)
 
 
 def changing_weights(encoder: Encoder) -> dict[str, nn.Parameter]:

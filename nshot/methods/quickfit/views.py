@@ -4,6 +4,7 @@ Three views are the encoder's: its sentence vector, the mean of an upper layer, 
 fourth is the text's character n-grams. The support set decides their weights.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ MOST_EVIDENCE = 8
 FEW_CLASSES = 16
 NOISE = 0.4
 """The penalty of the kernel regression, for a kernel that is 1 between a text and itself."""
+_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,14 @@ class Views:
         if view < self.vectors.shape[1]:
             return self.vectors[:, view] @ other.vectors[:, view].T
         return (self.ngrams @ other.ngrams.T).toarray()
+
+    def arrays(self, name: str) -> dict[str, np.ndarray]:
+        return {name: self.vectors} | {f"{name}.{part}": getattr(self.ngrams, part) for part in _SPARSE_PARTS}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str, ngrams: int) -> "Views":
+        parts = tuple(arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
+        return cls(arrays[name], sparse.csr_matrix(parts, (len(arrays[name]), ngrams)))
 
 
 @dataclass(frozen=True)
