@@ -1,19 +1,29 @@
 import streamlit as st
 
 from nshot.dashboard import filters, frame, links, navigation, share
-from nshot.dashboard.charts import analyses
+from nshot.dashboard.charts import ablation, analyses
 from nshot.dashboard.charts import display as charts
 from nshot.report import labels
 
 NOTHING = "Too few results pass the filters for this chart. Remove one in the sidebar."
 
 navigation.enter()
-st.markdown(
-    "Why does an encoder trained on English work in other languages? Wu and Dredze's questions, measured again."
-)
+st.markdown("What makes QuickFit work, and why does an encoder that was trained on English work in other languages?")
 
 results = filters.filtered()
 palette, phone = filters.visible().palette, frame.narrow()
+
+st.subheader("What do label names, unlabelled texts and tuning add to QuickFit?", anchor=False)
+if ablations := ablation.ablations(results):
+    share.shows([one.whole for one in ablations])
+    st.markdown(ablation.sentence(ablations))
+    charts.show(ablation.figure(ablations), "quickfit-parts")
+    st.caption(
+        "Each bar is the whole recipe's accuracy minus that of the recipe without one part, on the same queries and "
+        "support sets. QuickFit does not tune with more than 20 classes, or where the encoder already suits the task."
+    )
+else:
+    st.info(NOTHING)
 
 st.subheader("Does freezing the lower layers help?", anchor=False)
 frozen = analyses.by_frozen_layers(results)
@@ -25,7 +35,7 @@ if not frozen:
 else:
     st.caption(
         "Freezing any layer also freezes the embeddings (emb.). Each setting is one training run, and the bars are 95% "
-        "intervals over the queries alone. The paper found that freezing the lowest 3 to 6 layers helps."
+        "intervals over the queries alone. Wu and Dredze found that freezing the lowest 3 to 6 layers helps."
     )
 
 st.subheader("Does the encoder forget which language it is reading?", anchor=False)
@@ -34,7 +44,7 @@ charts.show(analyses.language_id(probe), "language-id")
 st.caption(
     f"A linear probe on a sentence's mean vector, with no fine-tuning, scored on {probe['examples'].iloc[0]:,} "
     "parallel SIB-200 sentences. Bars are 95% intervals. A perfect score has a wide one, since it shows no variance. "
-    "The paper reports about 96 at every layer, on other data."
+    "Wu and Dredze report about 96 at every layer, on other data."
 )
 
 st.subheader("Do shared subwords explain transfer?", anchor=False)

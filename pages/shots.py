@@ -7,7 +7,8 @@ from nshot.dashboard.tables import display as tables
 from nshot.dashboard.tables.results import listed
 from nshot.models.known import facts
 from nshot.report import labels, paired
-from nshot.report.series import calibrated, grouped, without_lone_variants
+from nshot.report.series import calibrated, curves_of, grouped, without_lone_variants
+from nshot.store.results import FEW_SHOT_CLASSIFIER
 from nshot.store.significance import LEVEL
 from nshot.tasks import all_tasks
 
@@ -27,7 +28,9 @@ with st.container(horizontal=True):
 
     by_origin = grouped(everything, lambda result: "published" if result.is_published else "measured")
     offered = list(ORIGINS if len(by_origin) > 1 else by_origin)
-    origin = links.one("Results", "origin", offered, ORIGINS.__getitem__, scope=f"shots-{task}", width=230)
+    has_rivals = any(result.supervision.setting == FEW_SHOT_CLASSIFIER for result in everything)
+    usual = "all" if has_rivals else "measured"
+    origin = links.one("Results", "origin", offered, ORIGINS.__getitem__, usual, f"shots-{task}", width=230)
     results = without_lone_variants(by_origin.get(origin, everything))
 
 available = {result.language for result in results}
@@ -36,6 +39,8 @@ if not panels:
     panels = sorted(available) if filters.grouping() != "none" else curves.first_languages(results)
     links.pin("language", panels)
 results = [result for result in results if result.language in panels]
+systems = len(curves_of(results))
+results = filters.of_chosen_systems(results)
 share.shows(results)
 
 palette, across = filters.visible().palette, 1 if frame.narrow() else 3
@@ -47,6 +52,8 @@ if len(panels) < len(available):
     remarks.append(
         f"{len(panels)} of {len(available)} languages: choose others in the sidebar, or group them to see all."
     )
+if (shown := len(curves_of(results))) < systems:
+    remarks.append(f"{shown} of {systems} systems: choose others above the chart.")
 if measured:
     remarks.append("Bars are 95% intervals over the queries and the support draws.")
 if any(result.is_trained for result in measured):

@@ -29,6 +29,6 @@ elif reading.kind != "classification":
 elif not reading.labelled:
     st.info("No row has a label. Choose the label column, or label some rows.")
 else:
-    work = Work.on(reading)
+    work = Work.on(reading, sections.choose_encoder())
     sections.comparison(work)
     sections.predictions(work)

@@ -64,7 +64,7 @@ def run(
 ) -> None:
     """Compute an experiment's runs, skipping those already stored, and show its scores."""
     # pandas would slow `--help` down
-    from nshot.cli.output import print_advice, print_prompt_spread, print_scores, print_work_left
+    from nshot.cli.output import print_advice, print_encoder_advice, print_prompt_spread, print_scores, print_work_left
     from nshot.runner.launch import Launch
 
     if experiment is None and not (data or task):
@@ -101,6 +101,7 @@ def run(
         print_prompt_spread(results)
         if data:
             print_advice(results)
+        print_encoder_advice(results)
 
 
 def tasks(output: OutputFormat = Format.table) -> None:

@@ -13,7 +13,9 @@ from nshot import progress
 from nshot.cli.flags import Format
 from nshot.export import writers
 from nshot.export.sheet import Sheet, without_empty_columns
-from nshot.report import advice, labels, paired
+from nshot.methods.quickfit.method import QUICKFIT
+from nshot.report import advice, encoders, labels, paired
+from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
 from nshot.store.tables import scores_frame
 
@@ -68,6 +70,13 @@ def print_scores(results: Sequence[Result], output: Format) -> None:
 def print_advice(results: Sequence[Result]) -> None:
     if said := advice.sentences(results):
         print("", *said, sep="\n")
+
+
+def print_encoder_advice(results: Sequence[Result]) -> None:
+    """Says so if the default encoder was used for a language that it knows badly, or may have been."""
+    if {result.model for result in results if result.method.model_role} == {QUICKFIT.default_model}:
+        for sentence in encoders.advice(open_catalogue().measured, {result.language for result in results}):
+            progress.say(f"{sentence} --model chooses the encoder.")
 
 
 def print_work_left(work: pd.DataFrame, output: Format) -> None:

@@ -60,7 +60,7 @@ def predict(
     output: Annotated[Path, Option(help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")],
     queries: Annotated[str | None, Option(help="A file of new texts. Default: the support's unlabelled rows.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
-    method: Annotated[str | None, Option(help="prototypes (the default), quickfit or tf-idf.")] = None,
+    method: Annotated[str | None, Option(help="quickfit (the default), prototypes or tf-idf.")] = None,
     model: Annotated[str | None, Option(help="An encoder. Default: the multilingual MiniLM.")] = None,
     text_column: TextColumn = None,
     pair_column: PairColumn = None,

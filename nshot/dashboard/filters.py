@@ -11,6 +11,7 @@ import streamlit as st
 
 from nshot import languages
 from nshot.dashboard import links
+from nshot.dashboard.charts.curves import legend
 from nshot.dashboard.charts.style import Palette
 from nshot.dashboard.findings import Finding, findings
 from nshot.dashboard.frame import NothingToShow
@@ -20,6 +21,8 @@ from nshot.methods import described
 from nshot.metrics.scores import get_metric
 from nshot.models.known import facts
 from nshot.report import labels
+from nshot.report.main_curves import main_curves
+from nshot.report.series import curve_id, curves_of
 from nshot.store import tables
 from nshot.store.catalogue import Catalogue, Contents, contents, open_catalogue
 from nshot.store.results import Result
@@ -139,6 +142,25 @@ def choose_task(results: Sequence[Result], default: str) -> str:
 def choose_language(results: Sequence[Result], default: str) -> str:
     codes = sorted({result.language for result in results}, key=languages.name)
     return links.one("Language", "in", codes, languages.name, default, st.session_state["page"], width=170)
+
+
+def of_chosen_systems(results: Sequence[Result]) -> list[Result]:
+    """Where there are many systems, the visitor may choose among them. Until then, the main ones are shown."""
+    by_id = {_system_id(curve[0]): curve for curve in curves_of(results)}
+    main = [_system_id(curve[0]) for curve in main_curves(results)]
+    if len(main) == len(by_id):
+        return list(results)
+    scope, names = results[0].task, {key: legend(curve[-1]) for key, curve in by_id.items()}
+    current = links.values("systems", list(by_id), scope=scope)
+    placeholder = f"The {len(main)} main ones of {len(by_id)}"
+    links.several("Systems", "systems", list(by_id), current, names.__getitem__, scope, placeholder=placeholder)
+    links.write("systems", current)
+    links.pin("systems", current or main)
+    return [result for key in current or main for result in by_id[key]]
+
+
+def _system_id(result: Result) -> str:
+    return f"{result.system.method}~{curve_id(result)}"
 
 
 def with_chosen_metric(results: Sequence[Result], task: str) -> list[Result]:

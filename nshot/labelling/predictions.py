@@ -23,9 +23,12 @@ INPUTS_AT_ONCE = 20_000
 
 
 def predictions(
-    support: Reading, queries: Reading | None, method: Method, model: str | None, shared: Shared
+    support: Reading, queries: Reading | None, method: Method, model: str | None, shared: Shared, quick: bool = False
 ) -> tuple[PredictedTable, list[str]]:
-    """Labels every row of `queries` or, without them, the unlabelled rows of `support`. It also gives remarks."""
+    """Labels every row of `queries` or, without them, the unlabelled rows of `support`. It also gives remarks.
+
+    With `quick`, the method leaves out whatever it does in cross-validation.
+    """
     kind, target = support.kind, queries or support
     require(kind == "classification", f"Predictions are classes of texts, and {support.name} is for {kind}.")
     if target.kind != kind or not (target.table and target.layout):
@@ -39,11 +42,12 @@ def predictions(
 
     inputs = list(asked.values())
     found_model = method.find_model(model, method.settings_type())
-    learner, quick = (learner_for(method, found_model, support, inputs, shared, quick) for quick in (False, True))
+    learner, for_folds = (learner_for(method, found_model, support, inputs, shared, own) for own in (quick, True))
+    if for_folds.setup.options == learner.setup.options:
+        for_folds = learner
     unlabelled = {example.content: example for example in (*inputs, *support.examples) if not example.label}
     in_random_order = [unlabelled[content_hash] for content_hash in sorted(unlabelled)]
-    is_the_same = quick.setup.options == learner.setup.options
-    predictor = fit_calibrated(learner, support.labelled, {UNSTATED: in_random_order}, None if is_the_same else quick)
+    predictor = fit_calibrated(learner, support.labelled, {UNSTATED: in_random_order}, for_folds)
     found = []
     for start in range(0, len(inputs), INPUTS_AT_ONCE):
         scores = predictor.predict(inputs[start : start + INPUTS_AT_ONCE])

@@ -2,8 +2,9 @@
 
 from nshot.errors import unknown
 from nshot.example import Kind
+from nshot.methods.elsewhere import method_elsewhere
 from nshot.methods.in_context.method import IN_CONTEXT
-from nshot.methods.method import Method, UnregisteredMethod
+from nshot.methods.method import Method
 from nshot.methods.prototypes.method import PROTOTYPES
 from nshot.methods.quickfit.method import QUICKFIT
 from nshot.methods.tf_idf.method import TF_IDF
@@ -32,7 +33,7 @@ def get_method(name: str) -> Method:
 
 def described(name: str) -> Method:
     """A stored result may come from a method that this nshot does not have."""
-    return METHODS.get(name) or UnregisteredMethod(name)
+    return METHODS.get(name) or method_elsewhere(name)
 
 
 def default_methods(kind: Kind) -> list[Method]:

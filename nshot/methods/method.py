@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
-from nshot.errors import NshotError, require
+from nshot.errors import require
 from nshot.example import Kind
 from nshot.models.hub import ModelRef, find_model
 from nshot.models.shared import Role
@@ -162,20 +162,3 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
     @abstractmethod
     def learner(self, setup: "Setup[OptionsT]") -> "Learner[OptionsT]":
         """This imports the learner's module, and with it any slow library."""
-
-
-class UnregisteredMethod(Method[Frozen, Frozen]):
-    """Describes the results of a method that was registered where they were computed, and is not here."""
-
-    explanation = "This copy of nshot does not have the method."
-    colour = "#8A8F98"
-    default_model = ""
-
-    def __init__(self, name: str) -> None:
-        self.name = self.title = name
-
-    def design(self, cell: Cell[Frozen]) -> NoReturn:
-        raise NshotError(self.explanation)
-
-    def learner(self, setup: "Setup[Frozen]") -> NoReturn:
-        raise NshotError(self.explanation)

@@ -98,7 +98,7 @@ class Encoder:
         return LowerLayers(network, layers, count) if layers else None
 
     def tunable_above(self, lower: LowerLayers) -> "Encoder":
-        """A copy with only the upper layers, and with attention weights of its own. The others are shared and frozen."""
+        """A copy with only the upper layers, and with attention weights of its own. It shares the others."""
         other = copy.copy(self)
         other.network, other._lower = _sharing_weights(self._stock).requires_grad_(False), lower
         layers = layers_of(other.network) or torch.nn.ModuleList()
@@ -139,7 +139,7 @@ class Encoder:
         if (language_id := self._language_id(language)) is not None:
             inputs["langs"] = torch.full_like(tokens, language_id)
         from_below = self._lower.feeding(self._first_layer, inputs) if self._lower else nullcontext()
-        with hardware.autocast(self.dtype), from_below:
+        with hardware.autocast(self.dtype), hardware.attention_for_many_lengths(), from_below:
             output = self.network(**inputs, output_hidden_states=layers is not None or pooling == "views")
         if layers is None:
             states = output.last_hidden_state.float()  # [windows, length, width]

@@ -2,10 +2,12 @@
 
 import platform
 import time
+from contextlib import AbstractContextManager
 
 import torch
 import transformers
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers.activations import GELUActivation, NewGELUActivation, SiLUActivation
 from transformers.pytorch_utils import Conv1D
 
@@ -34,6 +36,11 @@ def product_dtype(precision: Precision) -> torch.dtype:
 def autocast(dtype: torch.dtype) -> torch.autocast:
     mixed = dtype != torch.float32
     return torch.autocast(device().type, dtype if mixed else None, enabled=mixed)
+
+
+def attention_for_many_lengths() -> AbstractContextManager:
+    """Leaves cuDNN's attention out. It plans each new length afresh, which doubles a training's time on an H100."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 def loss_scaler(dtype: torch.dtype) -> torch.amp.GradScaler:

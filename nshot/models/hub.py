@@ -54,7 +54,8 @@ class ModelRef:
 
     def load_network(self, loader: Any, **options: Any) -> Any:
         """transformers would fill missing weights with random ones. BERT's pooler may lack them: it is never used."""
-        network, report = self.load(loader, output_loading_info=True, **options)
+        # By default, transformers swaps a GPU's layers for compiled code from the Hub, which no revision here pins.
+        network, report = self.load(loader, output_loading_info=True, use_kernels=False, **options)
         if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
             raise NshotError(
                 f"{self.name} has no weights for {missing[0]}, so it was made for another job. Use its base model."

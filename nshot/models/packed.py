@@ -18,7 +18,7 @@ from nshot.models import prefix_tree
 from nshot.models.engine import Finished, Likelihood, Request
 from nshot.models.prefix_tree import PrefixTree
 
-CHUNK = 384
+CHUNK, CHUNK_ON_A_GPU = 384, 2048
 """Tokens per pass. Fewer slow the matrix products down, and more waste attention on masked tokens."""
 
 PACKABLE = frozenset(
@@ -117,8 +117,9 @@ class PackedEngine:
             cache.update(layer.keys[:, :, : len(cached)], layer.values[:, :, : len(cached)], number)
         left = np.delete(np.arange(len(tree)), cached)
         self.computed += len(left)
+        most = CHUNK if self.network.device.type == "cpu" else CHUNK_ON_A_GPU
         with progress.steps(description, len(left), "tokens") as advance:
-            for chunk in np.array_split(left, -(-len(left) // CHUNK)):
+            for chunk in np.array_split(left, -(-len(left) // most)):
                 on_path = np.flatnonzero(tree.ends[cached] > chunk[0])
                 for layer in cache.layers:
                     layer.keys, layer.values = layer.keys[:, :, on_path], layer.values[:, :, on_path]
@@ -137,11 +138,12 @@ class PackedEngine:
         """The logits at `rows`, [rows, vocabulary]."""
         device, dtype = self.network.device, self.network.dtype
         # The mask is additive, because eager attention would add a boolean one as 0 and 1.
-        mask = torch.zeros(visible.shape, dtype=dtype).masked_fill_(torch.from_numpy(~visible), torch.finfo(dtype).min)
+        mask = torch.full(visible.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
+        mask.masked_fill_(torch.from_numpy(visible).to(device), 0)
         output = self.network(
             input_ids=torch.tensor(tokens, dtype=torch.long, device=device)[None],
             position_ids=torch.tensor(positions, device=device)[None],
-            attention_mask=mask.to(device)[None, None],
+            attention_mask=mask[None, None],
             cache=cache,
             use_cache=True,
             logits_to_keep=torch.tensor(rows, device=device),

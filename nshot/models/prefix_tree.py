@@ -19,7 +19,8 @@ class PrefixTree:
 
     def sees(self, nodes: np.ndarray, others: np.ndarray) -> np.ndarray:
         """[nodes, others]: whether the other is the node itself or on the path to it."""
-        return np.asarray((others <= nodes[:, None]) & (nodes[:, None] < self.ends[others]))
+        rows, starts, ends = (own.astype(np.int32) for own in (nodes[:, None], others, self.ends[others]))
+        return np.asarray((starts <= rows) & (rows < ends))
 
     def path(self, tokens: np.ndarray) -> np.ndarray:
         """The nodes along the longest start of `tokens` that the tree has."""

@@ -1,6 +1,6 @@
 """What things are called, in pages and in the terminal. Captions are written from results, and never read back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from nshot import languages
 from nshot.methods import METHODS
@@ -17,6 +17,7 @@ MARKS = {
 SETTINGS = {
     "zero-shot-transfer": "Zero-shot transfer: trained on the source language only",
     "few-shot-transfer": "Few-shot transfer: then adapted with target-language examples",
+    "few-shot-classifier": "Other few-shot classifiers: trained on a few examples of each class",
     "translate-train": "Translate-train: trained on machine-translated data",
     "translate-test": "Translate-test: the test set is machine-translated into English",
     "in-language": "In-language: trained on the target language",
@@ -35,6 +36,10 @@ CALIBRATIONS = {"none": "None", "contextual": "Contextual", "batch": "Batch"}
 def joined(*parts: str) -> str:
     """The parts that are not empty, with commas between them."""
     return ", ".join(filter(None, parts))
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else names[0]
 
 
 def task_title(task: str) -> str:
@@ -81,6 +86,8 @@ def system(result: Result) -> str:
 
 
 def system_and_method(result: Result) -> str:
+    if system(result).casefold().startswith(result.method.title.casefold()):  # as a paper may name its system
+        return system(result)
     return f"{system(result)} ({result.method.title})"
 
 
@@ -108,7 +115,7 @@ def other_labels(result: Result) -> str:
     """What a system has learnt from besides its support set. It is empty where that is not known."""
     supervision = result.supervision
     if supervision.source_examples is None and result.origin not in ("shipped", "local"):
-        return ""
+        return supervision.also_used
     if supervision.source_examples is None:
         return result.method.besides_labels(result.system.choices) or "no other labels"
     if supervision.setting in FULLY_SUPERVISED:

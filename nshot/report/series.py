@@ -22,6 +22,24 @@ def curves_of(results: Iterable[Result]) -> list[list[Result]]:
     return [sorted(curve, key=lambda result: -1 if result.shots is None else result.shots) for curve in curves]
 
 
+def curve_id(result: Result) -> str:
+    """Names its curve in a link. Two methods may share one, if they have the same model and kind of supervision."""
+    system, supervision = result.system, result.supervision
+    parts = [
+        system.source or "measured",
+        result.problem.split if result.origin == "imported" else None,
+        result.task,
+        system.model,
+        supervision.regime,
+        system.variant,
+        system.calibration if system.calibration != "none" else None,
+        f"sample{result.problem.sample}" if result.problem.sample else None,
+        f"train{supervision.reduced_to}" if supervision.reduced_to else None,
+        result.edition,
+    ]
+    return "~".join(filter(None, parts))
+
+
 def headline(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if result.is_headline]
 

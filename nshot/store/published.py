@@ -71,12 +71,15 @@ def _result(row: dict[str, Any]) -> Result:
         source_language="en" if row["setting"] in _TRAINED_ON_ENGLISH else None,
         uses_bitext=flags[row["uses_bitext"]],
         target_dev_selection=flags[row["target_dev_selection"]],
+        also_used=row["also_used"] or "",
     )
     notes = []
     if row["dataset"] != task.dataset:
         notes.append(f"Scored on {row['dataset']}, and not on {task.dataset}.")
     if row["split"] is None:
         notes.append(SPLIT_NOT_STATED)
+    if row["also_used"]:
+        notes.append(f"It also used {row['also_used']}.")
     if row["note"]:
         notes.append(row["note"].rstrip(".") + ".")
     return Result(

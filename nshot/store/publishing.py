@@ -15,6 +15,8 @@ from nshot.formats.table import listed
 from nshot.store import files
 from nshot.store.selection import matches
 
+MOST_LOG_PROBABILITIES = 50_000
+
 
 def publish(filters: Mapping[str, Any]) -> int:
     """Leaves one shipped file per task and method. The local copies go last, so an interruption loses nothing."""
@@ -38,7 +40,7 @@ def publish(filters: Mapping[str, Any]) -> int:
         for group in chosen.group_by(["task", "method"]).aggregate([]).to_pylist():
             old = [path for path in files.listing(paths.SHIPPED) if path.name.rpartition("-")[0] == files.stem(**group)]
             new = chosen.filter((pc.field("task") == group["task"]) & (pc.field("method") == group["method"]))
-            files.replace(old, pa.concat_tables([*map(files.read, old), new]), paths.SHIPPED)
+            files.replace(old, pa.concat_tables([*map(files.read, old), _lighter(new)]), paths.SHIPPED)
 
         moved = pc.unique(chosen["run_id"])
         files.remove(moved, local)
@@ -63,6 +65,18 @@ def _shareable(runs: pa.Table, names_imports: bool) -> pa.Table:
     for line in kept_back:
         progress.say(line)
     return runs.filter(pa.array([cause is None for cause in causes]))
+
+
+def _lighter(runs: pa.Table) -> pa.Table:
+    """Large tables of log-probabilities would soon fill a repository. They stay where calibration needs them."""
+    rows = [runs.slice(number, 1) for number in range(len(runs))]
+    for number, row in enumerate(rows):
+        numbers = row["outcomes"][0].values.field("log_probabilities").flatten() if row["outcomes"][0].is_valid else ()
+        if len(numbers) > MOST_LOG_PROBABILITIES and not row["content_free"][0].is_valid:
+            [run] = row.to_pylist()
+            run["outcomes"] = [outcome | {"log_probabilities": None} for outcome in run["outcomes"]]
+            rows[number] = pa.Table.from_pylist([run], runs.schema)
+    return pa.concat_tables(rows).combine_chunks()
 
 
 def _listing(runs: pa.Table) -> list[str]:

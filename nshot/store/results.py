@@ -15,6 +15,7 @@ from nshot.tasks import all_tasks
 
 Origin = Literal["published", "shipped", "local", "imported"]
 ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER = "zero-shot-transfer", "few-shot-transfer"
+FEW_SHOT_CLASSIFIER = "few-shot-classifier"
 FULLY_SUPERVISED = ("in-language", "translate-train")
 """The settings in which a model may be trained on the language's whole training set."""
 FIXED_SUPPORT = Choice("fixed_support", "true", "the papers' support set")
@@ -69,6 +70,8 @@ class Supervision:
     """The number of source examples, where that is fewer than the published systems had."""
     uses_bitext: bool | None = None
     target_dev_selection: bool | None = None
+    also_used: str = ""
+    """What a paper's system learnt from besides its shots, where the paper says so."""
 
     @property
     def regime(self) -> str:

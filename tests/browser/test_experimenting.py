@@ -30,7 +30,7 @@ def test_a_prompt_is_edited_answered_and_shared_in_any_script(public_site, visit
     type_into(page, "Labels", "teacher, school")
     type_into(page, "Query", "学校 <b>")
     expect(prompt_in(page, 0)).to_have_text("Translate German to English\n学校 <b> =>")
-    settled(page).get_by_text("Compare with prototypes").click()
+    settled(page).get_by_text("Compare with QuickFit").click()
     expect(page.get_by_role("heading", name="Prototypes")).to_be_visible()
     expect(page.locator(".st-key-meter")).to_contain_text("tokens in a window of 256")
     settled(page).get_by_role("button", name="Run").click()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -8,8 +10,11 @@ from sklearn.linear_model import LogisticRegression
 import nshot
 from nshot import paths
 from nshot.example import Example
+from nshot.formats.reading import Reading
+from nshot.labelling.learners import learner_for
 from nshot.methods import saving
 from nshot.methods.quickfit import directions, frozen, names, neighbours, tuning, views
+from nshot.methods.quickfit.method import QUICKFIT
 from nshot.methods.quickfit.views import Views, unit
 from nshot.models import lower_layers
 from nshot.models.encoder import Encoder
@@ -19,10 +24,13 @@ from nshot.report import labels
 from nshot.runner.experiment import grid_of
 from nshot.runner.plan import plan_of
 from nshot.runner.runs import Learners
+from nshot.tasks import TaskData, get_task
+from nshot.tasks.support import sample_support, shuffled
 from tests import tiny, toy
-from tests.conftest import stored
+from tests.conftest import model_or_skip, stored
 
 WIDTH = 48
+SHARED = Shared()
 
 
 class World:
@@ -83,6 +91,37 @@ def test_with_one_class_at_nine_tenths_it_is_no_worse_than_a_regression(classes,
 def test_with_thousands_of_labels_it_is_no_worse_than_a_regression():
     ours, theirs = World(2000, 1.5, telling_views=[0, 1]).accuracies(each(2000, 2), named=False, unlabelled=0)
     assert ours >= theirs
+
+
+@pytest.mark.parametrize("hardship", ["codes", "no unlabelled texts", "one class at nine tenths"])
+def test_on_real_texts_it_is_no_worse_than_a_regression(hardship, intents):
+    learner, texts = intents
+    classes = sorted({example.label for example in texts})
+    names = {label: f"A{number}" if hardship == "codes" else label for number, label in enumerate(classes)}
+    texts, classes = [replace(example, label=names[example.label]) for example in texts], list(names.values())
+    vectors, gains = learner.cache("und").stacked, []
+    for seed in range(5):
+        support = sample_support(texts, 4, seed, classes)
+        others = [example for example in texts if example not in support]
+        if hardship == "one class at nine tenths":
+            common = [example for example in others if example.label == classes[seed]]
+            others = shuffled([*common, *[e for e in others if e not in common][: len(common) // 9]], "mixed")
+        unlabelled = [] if hardship == "no unlabelled texts" else [example.unanswered() for example in others[::2]]
+        queries, gold = others[1::2], [example.label for example in others[1::2]]
+        scores = learner.fit(support, classes, {"und": unlabelled}, 0).predict(queries).log_probabilities
+        regression = LogisticRegression().fit(vectors(support), [example.label for example in support])
+        gains.append(np.mean(np.array(classes)[scores.argmax(1)] == gold) - regression.score(vectors(queries), gold))
+    assert np.mean(gains) >= 0, gains
+
+
+@pytest.fixture
+def intents(real_data):
+    """Six of Banking77's intents that are easily confused, and a learner with the default encoder."""
+    pool = TaskData(get_task("banking77")).split("en", "train")
+    close = sorted({example.label for example in pool if example.label.startswith("card_")})[:6]
+    texts = shuffled([example for example in pool if example.label in close], "sample")
+    model, reading = find_model(model_or_skip(QUICKFIT.default_model)), Reading("intents", "classification", texts)
+    return learner_for(QUICKFIT, model, reading, [], SHARED, quick=True), texts
 
 
 def test_classes_are_not_evened_out_where_most_are_rare(monkeypatch):
@@ -151,8 +190,9 @@ def test_the_views_are_the_stock_models_layers(tiny_bert):
     windows = encoder.windows([Example(text="a b c"), Example(text="a much longer text")])
     with torch.no_grad():
         found = encoder.vectors(windows, "en", "views")[0].view(3, -1)
-        _, upper, top = encoder.network(torch.tensor([windows[0][0].tokens]), output_hidden_states=True).hidden_states
-    decay = 0.6 ** torch.arange(4)
+        tokens = torch.tensor([windows[0][0].tokens], device=found.device)
+        _, upper, top = encoder.network(tokens, output_hidden_states=True).hidden_states
+    decay = 0.6 ** torch.arange(4, device=found.device)
     torch.testing.assert_close(
         found, torch.stack([top[0].mean(0), upper[0].mean(0), decay @ upper[0, 1:] / decay.sum()])
     )

@@ -26,12 +26,12 @@ from tests import toy
 from tests.conftest import stored
 
 
-def test_a_file_alone_compares_prototypes_with_tf_idf_up_to_all_its_labels(tickets, tiny_bert):
+def test_a_file_alone_compares_three_methods_up_to_all_its_labels(tickets, tiny_bert):
     scores = nshot.run(data=tickets, model=tiny_bert, seeds=[0, 1])
-    assert set(scores["method"]) == {"prototypes", "tf-idf"}
+    assert set(scores["method"]) == {"quickfit", "prototypes", "tf-idf"}
     assert set(scores["metric"]) == {"accuracy", "macro_f1"}
     assert (set(scores["task"]), set(scores["examples"])) == ({"tickets"}, {30})
-    assert scores.groupby("shots")["seeds"].max().to_dict() == {1: 2, 2: 2, 4: 2, 8: 1}
+    assert scores.groupby("shots")["seeds"].max().to_dict() == {0: 1, 1: 2, 2: 2, 4: 2, 8: 1}
     assert scores.query("method == 'tf-idf' and shots == 8")["value"].tolist() == [100, 100]
     assert "accuracy of 100.0" in advice.sentences(stored(origin="local"))[0]
 
@@ -267,6 +267,7 @@ def test_transfer_takes_a_file_with_fewer_rows_than_folds(nothing_shipped, tiny_
 
 def test_each_setting_goes_to_the_methods_that_take_it(tickets, tiny_bert, tiny_gpt):
     scores = nshot.run(data=tickets, model=tiny_bert, shots=1, seeds=0, layer=1)
-    assert dict(zip(scores["method"], scores["variant"], strict=True)) == {"prototypes": "layer 1", "tf-idf": ""}
-    with pytest.raises(NshotError, match="Unknown setting 'epochs' for prototypes and tf-idf"):
+    variants = dict(zip(scores["method"], scores["variant"], strict=True))
+    assert variants == {"quickfit": "", "prototypes": "layer 1", "tf-idf": ""}
+    with pytest.raises(NshotError, match="Unknown setting 'epochs' for quickfit and prototypes and tf-idf"):
         nshot.run(data=tickets, model=tiny_bert, epochs=1)

@@ -7,7 +7,7 @@ import pytest
 import nshot
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.store import files
+from nshot.store import files, publishing
 from nshot.store.catalogue import open_catalogue
 from nshot.store.schema import VERSION_KEY
 
@@ -92,6 +92,16 @@ def test_publishing_moves_the_chosen_runs_whole_into_one_file(prompt, capsys):
     assert nshot.sql("FROM outcomes ORDER BY run_id, id").to_json() == outcomes.to_json()
     with pytest.raises(NshotError, match="no local runs"):
         nshot.publish()
+
+
+def test_publishing_drops_large_tables_of_probabilities_unless_calibration_needs_them(prompt, monkeypatch):
+    monkeypatch.setattr(publishing, "MOST_LOG_PROBABILITIES", 10)
+    prompt(shots=1)
+    nshot.run(method="tf-idf", task="mldoc", languages="en", shots=1, seeds=0)
+    counted = "SELECT method, count(log_probabilities), count(prediction) FROM outcomes JOIN runs USING (run_id)"
+    assert nshot.sql(f"{counted} GROUP BY 1 ORDER BY 1").values.tolist() == [["in-context", 24, 24], ["tf-idf", 24, 24]]
+    nshot.publish()
+    assert nshot.sql(f"{counted} GROUP BY 1 ORDER BY 1").values.tolist() == [["in-context", 24, 24], ["tf-idf", 0, 24]]
 
 
 def test_a_query_cannot_change_what_the_next_one_sees():

@@ -9,7 +9,7 @@ from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.report import labels
 from nshot.report.series import curves_of, grouped
-from nshot.store.results import Result
+from nshot.store.results import FEW_SHOT_CLASSIFIER, Result
 
 FAMILIAR = ("de", "sw", "zh", "es", "fr", "hi", "ru", "fa", "hu")
 PANELS = 3
@@ -85,13 +85,17 @@ def figure(
 
 def legend(result: Result, with_unit: bool = False) -> str:
     measured_here = result.origin in ("shipped", "local")
-    parts = [result.method.title] if measured_here else [result.supervision.setting, result.origin]
+    parts = [result.method.title] if measured_here else [_setting(result), result.origin]
     parts.append(labels.other_labels(result))
     if with_unit and result.supervision.shot_unit:
         parts.append(result.supervision.shot_unit)
     if result.problem.sample:
         parts.append(f"{result.problem.sample:,} queries")
     return f"{labels.system(result)} ({labels.joined(*parts)})"
+
+
+def _setting(result: Result) -> str:
+    return "" if result.supervision.setting == FEW_SHOT_CLASSIFIER else result.supervision.setting
 
 
 def _lines(results: Sequence[Result]) -> list[list[Result]]:

@@ -24,6 +24,7 @@ from nshot.drafts.draft import (
 from nshot.errors import NshotError
 from nshot.export.writers import escape_markdown
 from nshot.labelling.learners import labelling_methods
+from nshot.report import labels
 
 ROWS_IN_VIEW = 6
 _button = partial(st.button, on_click=links.changed)
@@ -73,7 +74,7 @@ def edited() -> Draft:
             changes["text"] = _field("Query", draft.text, help="The input to solve.")
             if draft.has_pairs:
                 changes["pair"] = _field("Second text", draft.pair)
-        others = " and ".join(method.title for method in labelling_methods())
+        others = labels.listed([method.title for method in labelling_methods()])
         switches = {
             "calibrate": ("Calibrate", "Corrects the prompt's bias towards some labels, measured on empty inputs."),
             "prototypes": (f"Compare with {others}", "These learn from the same demonstrations, with no prompt."),

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from nshot.methods import METHODS
+from nshot.methods.quickfit.method import QUICKFIT
 from nshot.report import labels
-from nshot.report.series import grouped
-from nshot.store.results import FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER, Result
+from nshot.report.series import curve_id, grouped
+from nshot.store.results import FEW_SHOT_CLASSIFIER, FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER, Result
 from nshot.tasks import all_tasks
 
 AVERAGE = "average"
@@ -50,7 +51,8 @@ def blocks_of(results: Sequence[Result]) -> list[Block]:
     def place(block: Block) -> tuple:
         """The transfer settings come first, then the methods' own, and last those with a whole training set."""
         first, setting = block.rows[0].first, block.rows[0].first.supervision.setting
-        order = [ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER, *sorted(METHODS), *labels.SETTINGS]
+        order = [ZERO_SHOT_TRANSFER, FEW_SHOT_TRANSFER, QUICKFIT.name, FEW_SHOT_CLASSIFIER, *sorted(METHODS)]
+        order += labels.SETTINGS
         name = setting if setting in labels.SETTINGS else first.system.method
         section = order.index(name) if name in order else len(order)
         return section, name, first.problem.split is None, -1 if first.shots is None else first.shots
@@ -70,22 +72,8 @@ def rows_by_id(blocks: Sequence[Block]) -> dict[str, Row]:
 
 
 def _link_id(result: Result) -> str:
-    system, supervision = result.system, result.supervision
-    parts = [
-        system.source or "measured",
-        result.problem.split if result.origin == "imported" else None,
-        result.task,
-        system.model,
-        supervision.regime,
-        system.variant,
-        system.calibration if system.calibration != "none" else None,
-        f"sample{result.problem.sample}" if result.problem.sample else None,
-        f"train{supervision.reduced_to}" if supervision.reduced_to else None,
-        result.edition,
-        str(result.shots) if result.shots is not None else None,
-        supervision.shot_unit,
-    ]
-    return "~".join(filter(None, parts))
+    shots = "" if result.shots is None else str(result.shots)
+    return "~".join(filter(None, [curve_id(result), shots, result.supervision.shot_unit]))
 
 
 def languages_of(blocks: list[Block]) -> list[str]:

@@ -7,6 +7,8 @@ import streamlit as st
 
 from nshot.dashboard.charts import curves, style
 from nshot.dashboard.charts import display as charts
+from nshot.dashboard.playground import host
+from nshot.dashboard.server import is_local
 from nshot.dashboard.tables import display as tables
 from nshot.dashboard.your_data import upload
 from nshot.dashboard.your_data.work import Work
@@ -14,10 +16,26 @@ from nshot.export.writers import escape_markdown
 from nshot.formats.output import FORMATS
 from nshot.formats.table import shortened
 from nshot.labelling.learners import labelling_methods
+from nshot.methods.quickfit.method import QUICKFIT
 from nshot.metrics.scores import get_metric
-from nshot.report import advice, labels
+from nshot.models.known import facts
+from nshot.report import advice, encoders, labels
+from nshot.store.catalogue import open_catalogue
 from nshot.store.tables import scores_frame
 from nshot.tasks.own.data import FOLDS, UNSTATED
+
+
+def choose_encoder() -> str:
+    """A public host has the memory for its own encoder alone."""
+    usual, measured = host.model_name(QUICKFIT), open_catalogue().measured
+    offered = list(dict.fromkeys([usual, *(own.other.model for own in encoders.better_encoders(measured).values())]))
+    said = encoders.advice(measured, {UNSTATED}) if usual == QUICKFIT.default_model else []
+    if is_local() and len(offered) > 1:
+        usual = st.selectbox("Encoder", offered, format_func=lambda model: facts(model).name, width=260)
+    elif said:
+        said.append("Another encoder can be chosen when nshot runs on your own computer.")
+    st.caption(escape_markdown(" ".join(said)))
+    return usual
 
 
 def comparison(work: Work) -> None:

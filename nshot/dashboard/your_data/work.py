@@ -30,17 +30,19 @@ class Predicted:
 
 @dataclass
 class Work:
-    """All that has been computed from one reading."""
+    """All that has been computed from one reading, with one encoder."""
 
     reading: Reading
+    encoder: str
     results: list[Result] | None = None
     predicted: Predicted | None = None
     shared: Shared = field(default_factory=host.in_memory)
 
     @classmethod
-    def on(cls, reading: Reading) -> "Work":
-        if getattr(st.session_state.get("work"), "reading", None) is not reading:
-            st.session_state["work"] = cls(reading)
+    def on(cls, reading: Reading, encoder: str) -> "Work":
+        held = st.session_state.get("work")
+        if held is None or held.reading is not reading or held.encoder != encoder:
+            st.session_state["work"] = cls(reading, encoder)
         return st.session_state["work"]
 
     def compare(self) -> None:
@@ -48,7 +50,7 @@ class Work:
         plan, sink = Plan(self.shared), MemorySink()
         with in_turn("Comparing the methods. An encoder's first use downloads it.", is_long=True):
             for method in labelling_methods():
-                plan.add(Grid(method=(method.name,), model=(host.model_name(method),)), data)
+                plan.add(Grid(method=(method.name,), model=(self._model(method),)), data)
             execute(plan, sink).check()
         self.results = sink.results()
 
@@ -56,5 +58,8 @@ class Work:
         from nshot.labelling.predictions import predictions  # scipy's optimisers take memory that browsing can spare
 
         with in_turn("Predicting", is_long=True):
-            output, remarks = predictions(self.reading, queries, method, host.model_name(method), self.shared)
+            output, remarks = predictions(self.reading, queries, method, self._model(method), self.shared, quick=True)
         self.predicted = Predicted(method, queries, output, remarks)
+
+    def _model(self, method: Method) -> str:
+        return self.encoder if method.model_role == "encoder" else method.default_model

@@ -17,19 +17,23 @@ MOST_TEXTS_FOR_SPREAD = 8000
 
 EXPECTED_AGREEMENT, AGREEMENT_DOUBT = 0.25, 0.1
 """The cosine between a text and the name of its class, before any labelled text is seen: its mean and deviation."""
-NAME_DOUBT = 0.4
+NAME_DOUBT = 0.5
 """The variance of a name around the mean of its class, as a share of the variance between classes."""
 NAMES_ALONE = 12.0
 """Scales the weight of the names' own scores, beside the directions that they share with the texts."""
+FADING = 4.0
+"""Those scores fade as the labelled texts tell more: to a half where their signal is a quarter of their noise."""
 
 FEWEST_UNLABELLED = 5
 """With fewer texts than this for each label, they say too little about the classes."""
 EVEN_SPREAD = 0.6
 """The guessed sizes of classes that are in truth equal vary by up to this share of their mean."""
 ROUNDS = 4
+"""Of guessing the unlabelled texts' classes, and fitting the directions again."""
 GUESSES_WORTH = 32
 """All the unlabelled texts that are given to a class count as this many labelled ones."""
 GUESS_SHARPNESS = 4.0
+"""In a guess, a typical best logit leads the mean one by this many times log(labels)."""
 SHRINKAGE = 7.0
 """Over the root of the number of labels, this many mean variances are added to each variance before whitening."""
 DOMINANT = 0.25
@@ -38,6 +42,7 @@ DOMINANT = 0.25
 OFFSET_GAIN = 2.0
 """At 1, the scores would treat the classes as equally likely. Beyond it, they favour the common ones."""
 OFFSET_CAUTION = 0.7
+"""A gap counts only as far as its square exceeds this share of what chance would give."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +92,14 @@ class _Space:
         self.sums = members @ self.support
         self.counts = np.bincount(targets, minlength=len(names)).astype(np.float32)
 
+    def likeness_within_classes(self) -> float:
+        """The mean cosine between the sentence vectors of two labelled texts of one class, or 0 with no such pair."""
+        own, pairs = slice(self.sentence_dimensions), (self.counts * (self.counts - 1)).sum()
+        squares = np.square(self.support[:, own]).sum()
+        if not pairs or not squares:
+            return 0.0
+        return float((np.square(self.sums[:, own]).sum() - squares) / pairs / (squares / len(self.support)))
+
     def by_names(self) -> Fitted:
         """Compares sentence vectors alone, since the encoder was trained to make those agree."""
         own = slice(self.sentence_dimensions)
@@ -113,12 +126,14 @@ def fit(
     space = _Space(support, targets, unlabelled, names, weights)
     by_names = space.by_names()
     agreement = _agreement(by_names, targets)
-    name_worth = _name_worth(agreement, space.labels)
+    signal = max(space.likeness_within_classes(), agreement**2)
+    name_worth = _name_worth(agreement, signal, space.labels)
+    told_by_shots = space.counts.mean() * signal / max(1 - signal, 0.05)  # signal over noise, in a class's mean
     # With few classes, clusters of texts follow other things than the labels, so the first fit keeps a larger share.
     kept = 2 / (2 + space.labels)
     plain = np.eye(space.basis.shape[1], dtype=np.float32)
     first = space.by_means(name_worth, space.sums, space.counts, plain).plus(
-        by_names.weighted(NAMES_ALONE * kept * agreement)
+        by_names.weighted(NAMES_ALONE * kept * agreement / (1 + FADING * told_by_shots))
     )
     if len(unlabelled) < FEWEST_UNLABELLED * space.labels:
         return first
@@ -175,12 +190,13 @@ def _agreement(by_names: Fitted, targets: np.ndarray) -> float:
     return float(np.clip((seen.sum() / variance + EXPECTED_AGREEMENT / AGREEMENT_DOUBT**2) / precision, 0, 0.9))
 
 
-def _name_worth(agreement: float, labels: int) -> float:
+def _name_worth(agreement: float, signal: float, labels: int) -> float:
     """How many labelled texts a name is worth: the variance of a text over that of the name, around the class's mean.
 
-    Few classes explain little of what texts say, so there one text tells little, and a name is worth more.
+    Few classes explain little of what texts say, so there one text tells little, and a name is worth more. It is worth
+    less where the texts of a class have much in common, the `signal`, that its name lacks.
     """
-    name_variance = NAME_DOUBT * (agreement**2 + labels / (labels + 60) / 4)
+    name_variance = max(NAME_DOUBT * (agreement**2 + labels / (labels + 60) / 4), signal - agreement**2)
     text_variance = max(1 - agreement**2 - name_variance, 0.3)
     return agreement * text_variance / name_variance + 1e-4
 

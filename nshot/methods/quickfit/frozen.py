@@ -21,7 +21,7 @@ SHARPNESS = 1.4
 """Cosines become logits by one factor, at which a typical best score leads by this many times log(labels)."""
 USUAL_TRUST = 0.4
 """What such logits usually need to be multiplied by, to be calibrated."""
-CORRECTION, CORRECTION_PER_LOG_LABEL = 4.0, 1.6
+CORRECTION, CORRECTION_PER_LOG_LABEL = 5.0, 1.4
 """The regression's weight, in logits."""
 HALF_CORRECTION_SHOTS = 3
 """It has half of that weight at this many shots, since it is noisy with few."""

@@ -52,6 +52,7 @@ class QuickFit(Method[Settings, Options]):
         "sentence encoder where that helps."
     )
     colour = "#D55E00"
+    default_for = ("classification",)
     model_role = "encoder"
     default_model = PROTOTYPES.default_model
     settings_type = Settings

@@ -11,7 +11,9 @@ from nshot.methods.quickfit.views import Views
 MOST_LABELS, MOST_SUPPORT = 20, 1000
 """With more classes, each has too few texts to learn its words from. With more labelled texts, those teach them."""
 NEIGHBOURS, NEIGHBOURS_WEIGHT = 10, 0.5
+"""The mean logits of this many nearest texts count half as much as a text's own."""
 GUESS_SHARPNESS = 2.0
+"""The logits are multiplied by this before the regression learns from them."""
 NGRAM_WEIGHT = 5.0
 """In logits."""
 PENALTY_FOR_LABELLED, PENALTY_FOR_GUESSED = 0.5, 1.5

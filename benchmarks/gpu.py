@@ -1,0 +1,110 @@
+"""Scoring, training and encoding on a GPU. The weights and the words are random, so nothing is downloaded.
+
+python -m benchmarks.gpu
+"""
+
+import logging
+import random
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
+
+import nshot
+from benchmarks.measuring import report, seconds
+from nshot.example import Example
+from nshot.methods.transfer.heads import Tagger
+from nshot.methods.transfer.recipes import Settings
+from nshot.models import hardware, training
+from nshot.models.encoder import Encoder
+from nshot.models.hub import find_model
+from nshot.models.windows import size
+
+LLAMA_1B = {
+    "vocab_size": 128_256,
+    "hidden_size": 2048,
+    "intermediate_size": 8192,
+    "num_hidden_layers": 16,
+    "num_attention_heads": 32,
+    "num_key_value_heads": 8,
+    "tie_word_embeddings": True,
+}
+WORDS = [f"w{number}" for number in range(20_000)]
+QUERIES, SENTENCES, BATCH_SIZES = 1000, 10_000, (16, 64, 256)
+LABELS = (" w1", " w2")
+
+
+def save_model(folder: str, auto_class: Any, config: Any) -> None:
+    """With a token for each word."""
+    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(["<s>", "<unk>", *WORDS])}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    special = dict.fromkeys(["bos_token", "eos_token", "pad_token"], "<s>")
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
+    with hardware.device():
+        auto_class.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
+
+
+def sentences(count: int, seed: int) -> list[list[str]]:
+    """They are about as long as SST-2's."""
+    generator = random.Random(seed)
+    return [generator.choices(WORDS, k=generator.randint(8, 42)) for _ in range(count)]
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    """The first pass warms the GPU up."""
+    return min(seconds(work) for _ in range(2))
+
+
+def scoring(folder: str) -> list[dict[str, Any]]:
+    from lm_eval.api.instance import Instance
+    from lm_eval.models.huggingface import HFLM
+
+    logging.getLogger("lm_eval").setLevel(logging.ERROR)
+    ours = nshot.load_language_model(folder, "bfloat16")
+    theirs = HFLM(folder, dtype="bfloat16", device=hardware.device().type, use_kernels=False)
+    rows = []
+    for count in (0, 32):
+        shown = [word for words in sentences(count, seed=1) for word in words]
+        pairs = [(" ".join(shown + words), label) for words in sentences(QUERIES, seed=0) for label in LABELS]
+        ask = partial(theirs.loglikelihood, [Instance("loglikelihood", {}, pair, 0) for pair in pairs], True)
+        times = {}
+        for theirs.batch_size_per_gpu in BATCH_SIZES if count == 0 else BATCH_SIZES[:2]:  # 256 long ones do not fit
+            times[theirs.batch_size_per_gpu] = best_seconds(ask)
+        best, fast = min(times, key=times.__getitem__), best_seconds(partial(ours.loglikelihoods, pairs))
+        gaps = np.abs(np.subtract(ours.loglikelihoods(pairs), [value for value, _ in ask()]))
+        timing = {"lm-eval s": times[best], "its batch": best, "nshot s": fast, "ratio": times[best] / fast}
+        rows.append({"demonstrations": count, **timing, "mean difference": gaps.mean()})
+    return rows
+
+
+def tagging(folder: str) -> dict[str, Any]:
+    [recipe], tags = Settings().grid("ud-pos", "tagging"), ("A", "B")
+    examples = [
+        Example(words=tuple(words), tags=tuple(tags[len(word) % 2] for word in words))
+        for words in sentences(SENTENCES, seed=0)
+    ]
+    encoder = Encoder(find_model(folder))
+    encoder.freeze(recipe.frozen_layers)
+    head, tokens = Tagger(encoder.width, tags).to(hardware.device()), sum(map(size, encoder.windows(examples)))
+    trained = seconds(lambda: training.train(encoder, head, examples, "en", recipe))
+    encoder.finish_training()
+    encoded = best_seconds(lambda: encoder.encode(encoder.windows(examples), "en", recipe.pooling))
+    return {"training tokens/s": recipe.epochs * tokens / trained, "encoding tokens/s": tokens / encoded}
+
+
+def main() -> None:
+    print(hardware.describe(torch.bfloat16), end="\n\n")
+    with tempfile.TemporaryDirectory() as llama, tempfile.TemporaryDirectory() as bert:
+        save_model(llama, AutoModelForCausalLM, AutoConfig.for_model("llama", **LLAMA_1B))
+        report(scoring(llama))
+        save_model(bert, AutoModel, AutoConfig.for_model("bert"))
+        report([tagging(bert)])
+
+
+if __name__ == "__main__":
+    main()

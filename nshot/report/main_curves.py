@@ -1,0 +1,46 @@
+"""Which of many curves a chart opens on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from nshot.report.series import curves_of, grouped
+from nshot.store.results import Result
+
+MOST_MEASURED, MOST_OF_A_PAPER = 6, 2
+Results = list[Result]
+
+
+def main_curves(results: Sequence[Result]) -> list[Results]:
+    """The user's own, each method's best, each paper's best few, and as many more as there is room for."""
+    curves = curves_of(results)
+    if len(curves) <= MOST_MEASURED:
+        return curves
+    chosen = [curve for curve in curves if any(result.origin in ("local", "imported") for result in curve)]
+    shipped = [curve for curve in curves if curve[0].origin == "shipped" and curve not in chosen]
+    by_method = [_best_first(own) for own in _by_method(_one_for_each_model(shipped))]
+    chosen += [own[0] for own in by_method]
+    others = [curve for own in by_method for curve in own[1:]]
+    others.sort(key=lambda curve: (curve[0].model != curve[0].method.default_model, -curve[-1].value))
+    chosen += others[: max(0, MOST_MEASURED - len(chosen))]
+    for source in dict.fromkeys(curve[0].system.source for curve in curves if curve[0].is_published):
+        chosen += _best_first([curve for curve in curves if curve[0].system.source == source])[:MOST_OF_A_PAPER]
+    return chosen
+
+
+def _by_method(curves: Sequence[Results]) -> list[list[Results]]:
+    names = dict.fromkeys(curve[0].system.method for curve in curves)
+    return [[curve for curve in curves if curve[0].system.method == name] for name in names]
+
+
+def _one_for_each_model(curves: Sequence[Results]) -> list[Results]:
+    """A variant stands for its model only where the method's defaults were not measured."""
+    ranked = sorted(curves, key=lambda curve: (curve[0].is_headline, len(curve)))
+    return list({(curve[0].system.method, curve[0].model): curve for curve in ranked}.values())
+
+
+def _best_first(curves: Sequence[Results]) -> list[Results]:
+    """They are compared at the number of shots that most of them have. Those without it come last."""
+    counts = Counter(shots for curve in curves for shots in grouped(curve, lambda result: result.shots))
+    usual = max(counts, key=lambda shots: (counts[shots], shots or 0))
+    return sorted(curves, key=lambda curve: -fmean([r.value for r in curve if r.shots == usual] or [0]))
