@@ -20,6 +20,8 @@ MOST_EVIDENCE = 8
 FEW_CLASSES = 16
 NOISE = 0.4
 """The penalty of the kernel regression, for a kernel that is 1 between a text and itself."""
+DENSE_SPEED = 400
+"""A dense product does about this many multiplications in the time of one sparse one."""
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -40,7 +42,7 @@ class Views:
         """The cosines in one view: [texts, other texts]."""
         if view < self.vectors.shape[1]:
             return self.vectors[:, view] @ other.vectors[:, view].T
-        return (self.ngrams @ other.ngrams.T).toarray()
+        return _products(self.ngrams, other.ngrams)
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         return {name: self.vectors} | {f"{name}.{part}": getattr(self.ngrams, part) for part in _SPARSE_PARTS}
@@ -49,6 +51,14 @@ class Views:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], name: str, ngrams: int) -> "Views":
         parts = tuple(arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
         return cls(arrays[name], sparse.csr_matrix(parts, (len(arrays[name]), ngrams)))
+
+
+def _products(rows: sparse.csr_matrix, others: sparse.csr_matrix) -> np.ndarray:
+    """rows @ others.T. The few common n-grams make most of the work, which a dense product does much faster."""
+    ours, theirs = (np.bincount(own.indices, minlength=rows.shape[1]) for own in (rows, others))
+    is_common = ours * theirs * DENSE_SPEED > rows.shape[0] * others.shape[0]
+    common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common & (ours * theirs > 0))
+    return rows[:, common].toarray() @ others[:, common].toarray().T + (rows[:, rare] @ others[:, rare].T).toarray()
 
 
 @dataclass(frozen=True)
