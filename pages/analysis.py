@@ -1,7 +1,7 @@
 import streamlit as st
 
 from nshot.dashboard import filters, frame, links, navigation, share
-from nshot.dashboard.charts import ablation, analyses
+from nshot.dashboard.charts import ablation, analyses, bitext
 from nshot.dashboard.charts import display as charts
 from nshot.report import labels
 
@@ -24,6 +24,20 @@ if ablations := ablation.ablations(results):
     )
 else:
     st.info(NOTHING)
+
+st.subheader("What does bitext buy?", anchor=False)
+if not bitext.gains(results, bitext.BREAKDOWNS["shots"]):
+    st.info(NOTHING)
+else:
+    offered = {name: own for name, own in bitext.BREAKDOWNS.items() if bitext.gains(results, own)}
+    by = links.one("By", "by", list(offered), lambda name: offered[name].title, width=280)
+    charts.show(bitext.figure(bitext.gains(results, offered[by]), palette), "bitext")
+    st.caption(
+        "Bitext is parallel text, and ♠ marks an encoder that was trained with it. Each point is a mean over the "
+        "languages other than English, with the same training data, support sets and queries as mBERT. Bars are paired "
+        "95% intervals over the queries and support sets, from one training run each. The encoders also differ in "
+        "their pre-training data and vocabulary, so a gain is not bitext's alone."
+    )
 
 st.subheader("Does freezing the lower layers help?", anchor=False)
 frozen = analyses.by_frozen_layers(results)

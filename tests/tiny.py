@@ -1,10 +1,18 @@
 """Tiny models with random weights, saved as folders, so that most tests need no download."""
 
+import json
 import string
 
 import torch
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    PreTrainedTokenizerFast,
+    XLMTokenizer,
+)
 
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
 CHAT = "<s>{% for m in messages %}[{{ m.role }}]{{ m.content }}{% endfor %}[assistant]"
@@ -47,6 +55,20 @@ def encoder(folder, model_type, **changes):
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
     settings = {"vocab_size": len(tokens), "max_position_embeddings": 64, "pad_token_id": 1}
     return _save(AutoModel, AutoConfig.for_model(model_type, **SIZES | settings | changes), folder)
+
+
+def xlm(folder):
+    """With XLM's own tokenizer, and a token per character."""
+    letters = [*string.ascii_lowercase, *string.digits, *string.punctuation, *"我们学习เรามา"]
+    tokens = dict.fromkeys(["<s>", "</s>", "<pad>", "<unk>", *letters, *(f"{letter}</w>" for letter in letters)])
+    folder.mkdir()
+    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(tokens)}))
+    (folder / "merges.txt").write_text("")
+    tokenizer = XLMTokenizer(folder / "vocab.json", folder / "merges.txt")
+    tokenizer.save_pretrained(folder)
+    languages = {"n_langs": 4, "use_lang_emb": True, "lang2id": {"de": 0, "en": 1, "th": 2, "zh": 3}}
+    sizes = {"emb_dim": 32, "n_layers": 2, "n_heads": 2, "vocab_size": len(tokenizer), "max_position_embeddings": 64}
+    return _save(AutoModel, AutoConfig.for_model("xlm", **sizes, **languages), folder)
 
 
 def _save(auto_class, config, folder):

@@ -34,7 +34,7 @@ def measure(model: ModelRef, languages: Sequence[str] = ()) -> pd.DataFrame:
     with progress.steps("Encoding", len(languages), "languages") as advance:
         for language in languages:
             for split, rows in vectors.items():
-                windows = encoder.windows(sample_queries(data.split(language, split), SENTENCES))
+                windows = encoder.windows(sample_queries(data.split(language, split), SENTENCES), language)
                 rows += encoder.encode(windows, language, "mean", layers)
             advance(1)
     fitting, scoring = torch.cat(vectors["dev"]).numpy(), torch.cat(vectors["test"]).numpy()  # [texts, layers, width]

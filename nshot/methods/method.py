@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from nshot.errors import require
-from nshot.example import Kind
+from nshot.example import Example, Kind
 from nshot.models.hub import ModelRef, find_model
 from nshot.models.shared import Role
 from nshot.spec import Frozen
@@ -139,6 +139,10 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
     def prompt_of(self, options: OptionsT) -> Prompt | None:
         """The wording that the support set and a query were shown in, if the method has one."""
         return None
+
+    def demonstrations_of(self, options: OptionsT, support: Sequence[Example], query: Example) -> Sequence[Example]:
+        """The part of the support set that a query's prompt showed."""
+        return support
 
     def scope(self, options: OptionsT) -> Scope:
         return Scope()

@@ -43,8 +43,12 @@ def p_value(first: Sampled, second: Sampled, same_draws: bool) -> float:
     draws = [first.values - second.values] if same_draws else [first.values, second.values]
     sources = [(np.square(first.deviations - second.deviations).sum(), len(first.deviations) - 1)]
     sources += [(values.var(ddof=1) / len(values), len(values) - 1) for values in draws if len(values) > 1]
-    difference = first.values.mean() - second.values.mean()
-    if abs(difference) < 1e-9 or len(first.deviations) < 2:
+    return p_of(first.values.mean() - second.values.mean(), sources) if len(first.deviations) > 1 else 1.0
+
+
+def p_of(difference: float, sources: Sequence[tuple[float, int]]) -> float:
+    """Takes the variance and the degrees of freedom of each source of error."""
+    if abs(difference) < 1e-9:
         return 1.0
 
     from scipy.optimize import brentq  # imported late, since a page draws its chart before it needs this

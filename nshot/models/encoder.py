@@ -11,13 +11,14 @@ from transformers import AutoModel, AutoTokenizer
 from nshot.errors import NshotError, unknown
 from nshot.example import Example
 from nshot.models import hardware
-from nshot.models.hub import ModelRef
+from nshot.models.hub import ModelRef, plain_errors
 from nshot.models.lower_layers import LowerLayers, layers_of
 from nshot.models.sentence_pipeline import SentencePipeline
 from nshot.models.settings import Pooling, Precision
 from nshot.models.windows import (
     Window,
     batches_by_length,
+    for_language,
     parts_with_little_padding,
     row_count,
     sentence_windows,
@@ -110,7 +111,7 @@ class Encoder:
                     setattr(layer, name, copy.deepcopy(module).requires_grad_())
         return other
 
-    def windows(self, examples: Sequence[Example]) -> list[list[Window]]:
+    def windows(self, examples: Sequence[Example], language: str = "en") -> list[list[Window]]:
         if examples[0].words:
             return sentence_windows(self.tokenizer, [example.words for example in examples], self.length)
         texts = [(example.text, example.pair) for example in examples]
@@ -118,7 +119,8 @@ class Encoder:
             texts = [(self._pipeline.prompt + first, second) for first, second in texts]
             if self._pipeline.lower_case:
                 texts = [(first.lower(), second.lower()) for first, second in texts]
-        return text_windows(self.tokenizer, texts, self.length)
+        with plain_errors(self.name):
+            return text_windows(for_language(self.tokenizer, language), texts, self.length)
 
     def token_counts(self, windows: list[Window]) -> tuple[int, int, int]:
         """An example's tokens, how many of them are unknown, and the length that it was cut to or else 0."""

@@ -17,6 +17,7 @@ from nshot.errors import NshotError
 from nshot.models.known import facts
 from nshot.spec import digest
 
+_FOR_XLM = ("sacremoses", "rjieba", "pythainlp")
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja"}
 MODULES = "modules.json"
 """A sentence-transformers model has this file, which lists the steps from a text to its vector."""
@@ -107,6 +108,10 @@ def _sha256(path: Path) -> str:
 def plain_errors(name: str) -> Iterator[None]:
     try:
         yield
+    except ImportError as error:
+        if not any(package in str(error) for package in _FOR_XLM):
+            raise
+        raise NshotError(f"The tokenizer of {name} needs more packages: pip install {' '.join(_FOR_XLM)}") from error
     except errors.GatedRepoError as error:
         raise NshotError(
             f"The model {name!r} is gated. Ask for access on its Hub page, then run `hf auth login`."

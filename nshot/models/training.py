@@ -74,7 +74,7 @@ def train(
     steps: Sequence[Sequence[int]] = (),
 ) -> None:
     """`steps` gives the examples of every step, in place of the recipe's batches."""
-    windows = encoder.windows(examples)
+    windows = encoder.windows(examples, language)
     steps = steps or schedule([size(example) for example in windows], settings)
     # Batches of short sentences hold more rows. One divisor for all steps gives every row the same weight.
     rows_per_step = sum(len(examples[index].words) or 1 for batch in steps for index in batch) / len(steps)

@@ -90,7 +90,7 @@ class VectorCache:
 
     def _encode_part(self, examples: dict[int, Example], advance: Callable[[int], None]) -> None:
         encoder = self._encoder()
-        windows = encoder.windows(list(examples.values()))
+        windows = encoder.windows(list(examples.values()), self._language)
         vectors = encoder.encode(windows, self._language, self._pooling, self._layers, advance)
         facts = [(len(rows), *encoder.token_counts(own)) for rows, own in zip(vectors, windows, strict=True)]
         part = {

@@ -1,7 +1,9 @@
 """Turns texts and sentences into an encoder's inputs, and groups those into batches with little padding."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 
@@ -14,6 +16,15 @@ class Window:
     word_starts: list[int] | None = None
     """The positions of the first subwords of the words that this window answers for."""
     cut: bool = False
+
+
+def for_language(tokenizer: Any, language: str) -> Any:
+    """XLM's tokenizer splits words by their language, but transformers gives no public way to say which it is."""
+    if not hasattr(tokenizer, "lang_with_custom_tokenizer"):
+        return tokenizer
+    own = copy.copy(tokenizer)
+    own._tokenize = partial(tokenizer._tokenize, lang=language)
+    return own
 
 
 def text_windows(tokenizer: Any, texts: Sequence[tuple[str, str]], length: int) -> list[list[Window]]:

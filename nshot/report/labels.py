@@ -6,6 +6,7 @@ from nshot import languages
 from nshot.methods import METHODS
 from nshot.metrics import scores
 from nshot.models.known import facts
+from nshot.store.averages import Gain
 from nshot.store.results import FULLY_SUPERVISED, Result
 from nshot.tasks import all_tasks
 
@@ -145,6 +146,11 @@ def interval(result: Result) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def gain(found: Gain) -> str:
+    estimate = found.estimate
+    return f"{estimate.value:+.1f} points (95% interval {estimate.low:+.1f} to {estimate.high:+.1f})"
 
 
 def details(result: Result) -> list[str]:

@@ -8,12 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from nshot import paths
+from nshot.example import Example
 from nshot.methods.learner import tokens_in
 from nshot.models.hub import ModelRef
 from nshot.models.settings import Precision
 from nshot.runner.execute import requests_for
 from nshot.runner.plan import Plan
-from nshot.runner.runs import Learners, Run, Sweep
+from nshot.runner.runs import Learners, Run, Sweep, Trial
 
 OPERATIONS_TO_READ, OPERATIONS_TO_TRAIN = 2, 6
 """The operations that each token costs for each weight."""
@@ -57,8 +58,16 @@ def _tokens_read(sweep: Sweep, runs: Sequence[Run]) -> float:
     """An encoder reads each text once. A prompt reads it in every trial, with its template and its labels."""
     examples = [example for run in runs for trial in run.trials for example in (*trial.support, *trial.queries)]
     if sweep.method.prompts:
-        return tokens_in(examples, around=8 + 2 * len(sweep.data.labels))
+        prompts = (example for run in runs for trial in run.trials for example in _in_prompts(sweep, run, trial))
+        return tokens_in(prompts, around=8 + 2 * len(sweep.data.labels))
     return tokens_in({example.id: example for example in examples}.values())
+
+
+def _in_prompts(sweep: Sweep, run: Run, trial: Trial) -> list[Example]:
+    """Demonstrations that the queries share are read once."""
+    some = trial.queries[:2]
+    first, *others = (list(sweep.method.demonstrations_of(run.spec.options, trial.support, query)) for query in some)
+    return [*trial.queries, *first * (1 if others in ([], [first]) else len(trial.queries))]
 
 
 def _layer_weights(model: ModelRef) -> int:

@@ -20,6 +20,7 @@ from pydantic import JsonValue
 
 from nshot import paths, progress
 from nshot.errors import NshotError
+from nshot.metrics.contrasts import Sketch
 from nshot.metrics.intervals import pool
 from nshot.metrics.scores import ERROR_TERMS
 from nshot.spec import RunSpec
@@ -54,6 +55,17 @@ class Provenance(NamedTuple):
     environment: dict[str, str]
 
 
+class _Seeds(NamedTuple):
+    """The runs behind each pooled score, in the order of those scores and then of the seeds."""
+
+    starts: np.ndarray
+    seeds: np.ndarray
+    values: np.ndarray
+    errors: np.ndarray
+    """For each pooled score, the mean over its runs."""
+    clusters: list[int]
+
+
 class Catalogue:
     """Holds the runs' summaries. Their examples stay on disk until something asks for them."""
 
@@ -65,7 +77,7 @@ class Catalogue:
         self._database, self._creating = duckdb.connect(config=config), threading.Lock()
 
         runs = _distinct_runs(shipped, local)
-        self._pooled = _pooled(runs)
+        self._pooled, self._seeds = _pooled(runs)
         self._runs = runs.drop_columns("scores")
         """DuckDB reads this in place. A copy would take more memory and time than all the rest."""
         self.places: dict[str, list[tuple[Path, str]]] = defaultdict(list)
@@ -89,6 +101,17 @@ class Catalogue:
     def results(self) -> list[Result]:
         """By task: the stored results, and then the published ones in their papers' order."""
         return sorted([*self.measured, *published_results()], key=lambda result: result.task)
+
+    def sketch(self, result: Result) -> Sketch:
+        """For a stored result."""
+        number, seeds = self._numbers[result.result_id, result.metric, result.system.calibration], self._seeds
+        own = slice(seeds.starts[number], seeds.starts[number + 1])
+        return Sketch(tuple(seeds.seeds[own].tolist()), seeds.values[own], seeds.errors[number], seeds.clusters[number])
+
+    @cached_property
+    def _numbers(self) -> dict[tuple, int]:
+        keys = zip(*(self._pooled[name].to_pylist() for name in ("result_id", "metric", "calibration")), strict=True)
+        return {key: number for number, key in enumerate(keys)}
 
     def provenance(self, result_id: str) -> Provenance:
         runs = self._runs.filter(pc.field("result_id") == result_id).sort_by("seed")
@@ -192,7 +215,7 @@ def _distinct_runs(shipped: Summaries, local: Summaries) -> pa.Table:
     return runs.filter(pa.array(~repeated)) if repeated.any() else runs
 
 
-def _pooled(runs: pa.Table) -> pa.Table:
+def _pooled(runs: pa.Table) -> tuple[pa.Table, _Seeds]:
     lists = runs["scores"].combine_chunks()
     scores, run = lists.flatten(), pc.list_parent_indices(lists)
     keys = pa.table(
@@ -210,4 +233,8 @@ def _pooled(runs: pa.Table) -> pa.Table:
     table = keys.take(np.unique(groups, return_index=True)[1])
     for name, values in (vars(pooled) | {"floor": floors}).items():
         table = table.append_column(name, pa.array(values, from_pandas=True))  # NaN becomes NULL
-    return table
+    seeds = runs["seed"].take(run).to_numpy()
+    order, starts = np.lexsort([seeds, groups]), np.concatenate([[0], np.cumsum(pooled.seeds)])
+    mean_errors = np.add.reduceat(errors[order], starts[:-1]) / pooled.seeds[:, None].astype(np.float32)
+    values = scores.field("value").to_numpy()[order]
+    return table, _Seeds(starts, seeds[order], values, mean_errors, clusters[order][starts[:-1]].tolist())

@@ -4,17 +4,21 @@ import numpy as np
 import pytest
 
 import nshot
+from nshot.dashboard.examples.stored_run import stored_run
+from nshot.dashboard.examples.texts import demonstrations_of, texts_of
 from nshot.drafts import live
 from nshot.drafts.draft import Draft, read_demonstrations
 from nshot.errors import NshotError
 from nshot.example import Example
 from nshot.methods.in_context.prompting import LocalPrompter, without_longer_labels
+from nshot.methods.in_context.retrieval import most_similar
 from nshot.models.hub import find_model
 from nshot.models.language_model import LanguageModel
 from nshot.models.shared import Shared
 from nshot.tasks import TaskData, get_task
 from nshot.tasks.prompts import Prompt, declared_prompt
 from tests import tiny, toy
+from tests.conftest import stored
 
 
 def test_the_german_prompt_is_laid_out_as_gpt3s():
@@ -225,3 +229,31 @@ def test_a_label_that_extends_another_can_win(nothing_shipped, gpt2):
     shown = read_demonstrations("\n".join(row.replace(",", " => ") for row in rows[::-1]))
     draft = Draft(labels=("delivery", "delivery damage"), demonstrations=shown, text="The plate arrived broken")
     assert live.by_shots(draft, find_model(gpt2), Shared())[10].text == "delivery damage"
+
+
+def test_each_query_gets_the_most_similar_of_the_pool_with_the_best_one_last():
+    pool = [Example(text=text) for text in ("the red apple", "a blue whale", "green apples", "whales sing", "zzz")]
+    chosen = most_similar(pool, [Example(text="red apples"), Example(text="blue whales")], 2)
+    assert [[example.text for example in own] for own in chosen] == [
+        ["green apples", "the red apple"],
+        ["whales sing", "a blue whale"],
+    ]
+
+
+@pytest.mark.parametrize(("retrieval", "prefixes"), [("random", 1), ("similar", 4)])
+def test_a_pool_too_large_for_the_window_lends_a_few_demonstrations_and_counts_whole(
+    prompt, monkeypatch, retrieval, prefixes
+):
+    seen, classify = [], LocalPrompter.classify
+    monkeypatch.setattr(LocalPrompter, "classify", lambda self, texts: seen.extend(texts) or classify(self, texts))
+    scores = prompt(shots=6, demonstrations=2, retrieval=retrieval).query("calibration == 'none'")
+    assert scores[["support_size", "shots"]].values.tolist() == [[24, 6]]
+    assert {own.text.count("\n\n") for own in seen} == {3}
+    assert len({own.text.rpartition("\n\n")[0] for own in seen}) >= prefixes
+
+    result = stored(origin="local")[0]
+    run = stored_run(result, 0)
+    texts = texts_of(result, run, download=False)
+    for query in texts.queries.values():
+        shown = [texts.prompt.demonstration(own, run.labels) for own in demonstrations_of(result, texts, query)]
+        assert texts.prompt.render(shown, query) in {own.text for own in seen}

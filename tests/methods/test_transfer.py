@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 import torch
@@ -7,10 +8,12 @@ from safetensors.torch import load_file
 import nshot
 from nshot import paths
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.methods.transfer import learner
 from nshot.methods.transfer.recipes import Settings
 from nshot.models import hardware, training
 from nshot.models.encoder import Encoder
+from nshot.models.hub import find_model
 from tests import tiny, toy
 
 
@@ -139,6 +142,25 @@ def test_xlm_gets_each_languages_id(transfer, tmp_path, monkeypatch):
     assert seen == {(True, 1), (False, 0)}
     with pytest.raises(NshotError, match="Unknown language 'sw' for xlm"):
         transfer(task="toy-tagging", model=folder, languages="sw", epochs=1, frozen_layers=1)
+
+
+def test_xlm_loads_with_its_own_tokenizer_and_splits_each_language_its_own_way(transfer, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHAINLP_READ_ONLY", "1")
+    encoder = Encoder(find_model(folder := tiny.xlm(tmp_path / "xlm")))
+    assert type(encoder.tokenizer).__name__ == "XLMTokenizer"
+
+    def words(text, language):
+        [[window]] = encoder.windows([Example(text=text)], language)
+        return encoder.tokenizer.decode(window.tokens[1:-1]).split()
+
+    assert (words("我们学习", "zh"), words("我们学习", "en")) == (["我们", "学习"], list("我们学习"))
+    assert (words("เรามา", "th"), words("เรามา", "en")) == (["เรา", "มา"], ["เรามา"])
+    assert transfer(model=folder, languages="en", frozen_layers=0)["value"][0] > 90
+    assert len(transfer(model=folder, task="toy-tagging", languages="de", epochs=1))
+
+    monkeypatch.setitem(sys.modules, "sacremoses", None)
+    with pytest.raises(NshotError, match="pip install sacremoses"):
+        Encoder(find_model(folder))
 
 
 def test_a_language_model_is_refused_as_an_encoder(transfer, tiny_gpt):

@@ -8,7 +8,7 @@ from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts.style import point_id
 from nshot.dashboard.examples import confusion, sentences
 from nshot.dashboard.examples.stored_run import StoredRun, disagreements, errors, stored_run
-from nshot.dashboard.examples.texts import RunTexts, as_draft, texts_of
+from nshot.dashboard.examples.texts import RunTexts, as_draft, demonstrations_of, texts_of
 from nshot.dashboard.tables import display as tables
 from nshot.drafts.draft import MOST_DEMONSTRATIONS
 from nshot.errors import NotDownloaded, NshotError
@@ -120,7 +120,7 @@ def exact_prompt(result: Result, run: StoredRun, texts: RunTexts) -> None:
         links.one("Query", "query", known[:500], lambda name: _text(texts.queries[name])[:120], scope=point_id(result))
     ]
     count = run.outcomes["demonstrations"][query.id]
-    prompt, support = texts.prompt, texts.support[: None if pd.isna(count) else int(count)]
+    prompt, support = texts.prompt, demonstrations_of(result, texts, query)[: None if pd.isna(count) else int(count)]
     if prompt.chat:
         st.caption("These turns of the user and the assistant went into the model's chat template.")
         st.json(prompt.turns(support, query, run.labels))

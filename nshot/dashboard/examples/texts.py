@@ -43,6 +43,11 @@ def texts_of(result: Result, run: StoredRun, download: bool) -> RunTexts:
     )
 
 
+def demonstrations_of(result: Result, texts: RunTexts, query: Example) -> list[Example]:
+    spec = open_catalogue().provenance(str(result.result_id)).spec
+    return list(result.method.demonstrations_of(spec.options, texts.support, query)) if spec else []
+
+
 @lru_cache(maxsize=1)
 def _data(task: str, _language: str, download: bool, _folder: object) -> TaskData:
     """Holds one language at a time, to bound the memory."""

@@ -14,6 +14,8 @@ from nshot.models.settings import Precision
 from nshot.models.shared import Role, Shared, Shelf
 
 DEFAULT_MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,openai-community/gpt2,distilbert/distilgpt2"
+LARGER_MODELS = "HuggingFaceTB/SmolLM2-360M-Instruct,Qwen/Qwen3-0.6B"
+"""These would not fit a public host."""
 MBERT = "google-bert/bert-base-multilingual-cased"
 PUBLIC_LIMIT = Limit(prompt=2048, request=4096)
 PUBLIC_BUDGET = 1.9e9
@@ -59,7 +61,8 @@ def in_memory() -> Shared:
 
 def listed() -> list[str]:
     """The language models on offer, with the best first."""
-    return [name.strip() for name in (os.environ.get("NSHOT_MODELS") or DEFAULT_MODELS).split(",") if name.strip()]
+    usual = f"{LARGER_MODELS},{DEFAULT_MODELS}" if is_local() else DEFAULT_MODELS
+    return [name.strip() for name in (os.environ.get("NSHOT_MODELS") or usual).split(",") if name.strip()]
 
 
 @cache  # decided before any model takes up memory

@@ -33,10 +33,13 @@ class Prompted(Predictor):
 
     def prompts(self, inputs: Sequence[Example]) -> list[Rendered]:
         """A prompt for each input, followed by any that measure the bias."""
-        blanks = []
+        options, blanks = self.setup.options, []
+        if options.retrieval == "similar":  # each prompt has its own bias, so there is none to measure
+            shown = zip(options.shown(self.support, inputs), inputs, strict=True)
+            return [self.prompter.prompts(own, [query])[0] for own, query in shown]
         if self.setup.measures_bias and self.prompter.scores_labels:
             blanks = [replace(inputs[0], text=text, pair=text if inputs[0].pair else "") for text in CONTENT_FREE]
-        return self.prompter.prompts(self.support, [*inputs, *blanks])
+        return self.prompter.prompts(self.support[: options.demonstrations], [*inputs, *blanks])
 
     def learnt(self) -> Learnt:
         require(
@@ -64,7 +67,8 @@ def predict_together(predictors: Sequence[Prompted], inputs: Sequence[Example]) 
 
     for predictions, predictor, prompts in zip(found, predictors, by_predictor, strict=True):
         counts = enumerate(prompt.demonstrations for prompt in prompts[: len(inputs)])
-        predictions.shortened = {position: count for position, count in counts if count < len(predictor.support)}
+        wanted = len(predictor.support[: setup.options.demonstrations])
+        predictions.shortened = {position: count for position, count in counts if count < wanted}
         predictions.environment, predictions.notes = prompter.describe(), prompter.notes(prompts[: len(inputs)])
     return found
 
@@ -86,7 +90,8 @@ class PromptLearner(Learner[Options]):
         return None if self._server else self._model().window
 
     def has_room(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> bool:
-        return bool(self._server) or LocalPrompter(self._model(), self._prompt, labels).has_room(support, inputs)
+        shown = support[: self.setup.options.demonstrations]
+        return bool(self._server) or LocalPrompter(self._model(), self._prompt, labels).has_room(shown, inputs)
 
     def requests(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> set[str] | None:
         if not self._server:

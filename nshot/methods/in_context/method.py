@@ -1,7 +1,10 @@
 """The description of the in-context method."""
 
+from collections.abc import Sequence
+
 from nshot import paths
 from nshot.errors import require
+from nshot.example import Example
 from nshot.methods.in_context.learner import PromptLearner
 from nshot.methods.in_context.server_prompting import modes_for
 from nshot.methods.in_context.settings import Options, Settings, changed_parts, prompt_changes, prompt_for
@@ -52,6 +55,7 @@ class InContext(Method[Settings, Options]):
         translates = task.kind == "translation"
         require(translates or settings.direction == "to-english", "direction applies to translation only.")
         require(settings.endpoint or not settings.scoring, "scoring applies to an endpoint only.")
+        require(settings.demonstrations or not settings.retrieval, "Set `demonstrations` too: how many to retrieve.")
         for language in settings.by_language:
             task.check_language(language)
 
@@ -63,6 +67,8 @@ class InContext(Method[Settings, Options]):
             dtype=settings.dtype,
             nested_labels=any(map(str.startswith, words[1:], words)) or None,
             thinking="off" if prompt.chat else None,
+            demonstrations=settings.demonstrations,
+            retrieval=settings.retrieval or ("similar" if settings.demonstrations else None),
         )
         usual_mode = "generation" if translates else "likelihood"
         if settings.endpoint:
@@ -72,10 +78,15 @@ class InContext(Method[Settings, Options]):
             notes.append(f"The server's answers were scored by {options.scoring}, and not by {usual_mode}.")
         if task.id in facts(cell.model.name).trained_on:
             notes.append("The model was instruction-tuned on this task, so even zero shots are supervised.")
+        if options.demonstrations:
+            notes.append(f"The shots are a pool, of which a prompt shows at most {options.demonstrations}.")
         return Design(options=options, scoring_mode=options.scoring or usual_mode, notes=tuple(notes))
 
     def prompt_of(self, options: Options) -> Prompt:
         return options.prompt
+
+    def demonstrations_of(self, options: Options, support: Sequence[Example], query: Example) -> Sequence[Example]:
+        return options.shown(support, [query])[0]
 
     def scope(self, options: Options) -> Scope:
         return Scope(from_english=options.direction == "from-english")
@@ -86,6 +97,9 @@ class InContext(Method[Settings, Options]):
             found.append(Choice("direction", options.direction, "from English"))
         if options.prompt.chat:
             found.append(Choice("chat", "true", "chat"))
+        if count := options.demonstrations:
+            caption = f"{count} {'most similar' if options.retrieval == 'similar' else 'random'} demonstrations"
+            found.append(Choice("demonstrations", f"{count} {options.retrieval}", caption))
         if changes := changed_parts(options, circumstances):
             found.append(Choice("prompt", digest(changes), f"prompt {digest(changes)[:6]}"))
         if options.dtype not in (None, "float32"):

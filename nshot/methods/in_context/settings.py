@@ -1,12 +1,14 @@
 """The settings of an in-context run, and the prompt that they give."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from nshot import languages
 from nshot.errors import require, unknown
+from nshot.example import Example
+from nshot.methods.in_context.retrieval import most_similar
 from nshot.methods.method import Circumstances
 from nshot.models.server.endpoint import Endpoint
 from nshot.models.server.model import Mode
@@ -20,6 +22,10 @@ from nshot.tasks.prompts import Prompt, declared_prompt, fill
 class Settings(Frozen):
     direction: Literal["to-english", "from-english"] = "to-english"
     dtype: Dtype = "float32"
+    demonstrations: PositiveInt | None = None
+    """A prompt shows only this many of the support set."""
+    retrieval: Literal["similar", "random"] | None = None
+    """How those are chosen. Left out, each query gets the most similar ones."""
     # These override the task's prompt.
     directive: str | None = None
     template: str | None = None
@@ -52,6 +58,14 @@ class Options(Frozen):
     """One label's words start another's, so the longer one's likelihood is taken from the shorter one's."""
     thinking: Literal["off"] | None = None
     """The model is told not to think before it answers."""
+    demonstrations: int | None = None
+    retrieval: Literal["similar", "random"] | None = None
+
+    def shown(self, support: Sequence[Example], queries: Sequence[Example]) -> list[Sequence[Example]]:
+        """The demonstrations of each query. A support set is in a random order already."""
+        if self.retrieval == "similar" and self.demonstrations and support:
+            return list(most_similar(support, queries, self.demonstrations))
+        return [support[: self.demonstrations]] * len(queries)
 
 
 def prompt_changes(changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -85,7 +85,8 @@ class Checkpoint(Training):
         if not file.exists():
             encoder, head = self.loaded()
             with progress.steps("Scoring on dev", len(dev.examples), "examples") as advance:
-                rows = encoder.encode(encoder.windows(dev.examples), dev.language, self.point.pooling, None, advance)
+                windows = encoder.windows(dev.examples, dev.language)
+                rows = encoder.encode(windows, dev.language, self.point.pooling, None, advance)
             with torch.no_grad():
                 predictions = head.predict(torch.cat(rows).to(hardware.device()), dev.examples)
             score = get_metric(dev.task.metrics[0]).value(scored(dev.examples, predictions, dev.task.metrics))

@@ -1,0 +1,58 @@
+"""Means of measured results over languages, and paired differences between such means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from nshot.metrics.contrasts import Estimate, estimate
+from nshot.store.catalogue import open_catalogue
+from nshot.store.results import Result
+
+SEVERAL = "mul"
+"""The language of a mean."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """How far some results lie above others on the same queries, on average."""
+
+    pairs: Sequence[tuple[Result, Result]]
+    estimate: Estimate
+
+    @property
+    def means(self) -> tuple[float, float]:
+        return fmean(ours.value for ours, _ in self.pairs), fmean(theirs.value for _, theirs in self.pairs)
+
+
+def mean_of(results: Sequence[Result]) -> Result:
+    """Takes one series. The mean of published or imported scores has no interval."""
+    first, value, low, high = results[0], fmean(result.value for result in results), None, None
+    if all(result.query_set for result in results):
+        sketch = open_catalogue().sketch
+        found = estimate([(1 / len(results), sketch(result)) for result in results])
+        low, high = max(found.low, 0), min(found.high, 100)
+    floors = [result.floor for result in results if result.floor is not None]
+    return replace(
+        first,
+        language=SEVERAL,
+        value=value,
+        low=low,
+        high=high,
+        floor=fmean(floors) if len(floors) == len(results) else None,
+        examples=sum(result.examples or 0 for result in results) or None,
+        notes=tuple(note for note in first.notes if all(note in result.notes for result in results)),
+        result_id=None,
+        query_set=None,
+    )
+
+
+def gain_of(ours: Sequence[Result], theirs: Sequence[Result]) -> Gain | None:
+    """It covers the languages in which the two were scored on the same queries. Without any, it gives None."""
+    others = {(result.task, result.language): result for result in theirs}
+    candidates = [(result, others.get((result.task, result.language))) for result in ours]
+    pairs = [(result, other) for result, other in candidates if other and result.shares_queries_with(other)]
+    if not pairs:
+        return None
+    weight, sketch = 1 / len(pairs), open_catalogue().sketch
+    terms = [term for one, other in pairs for term in ((weight, sketch(one)), (-weight, sketch(other)))]
+    return Gain(pairs, estimate(terms))
