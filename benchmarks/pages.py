@@ -24,7 +24,7 @@ def choose(page: Page, area: str, name: str, option: str) -> None:
 
 def type_into(page: Page, name: str, text: str) -> None:
     settled(page).get_by_role("textbox", name=name, exact=True).fill(text)
-    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
 
 
 def shared_link(page: Page) -> str:

@@ -6,7 +6,9 @@ from nshot.dashboard.charts import display as charts
 from nshot.dashboard.tables import comparison, paper_table
 from nshot.dashboard.tables import display as tables
 from nshot.export.writers import escape_markdown
+from nshot.metrics.scores import get_metric
 from nshot.report import labels
+from nshot.report.citations import bibtex
 from nshot.report.series import headline
 from nshot.tasks import all_tasks
 
@@ -30,26 +32,37 @@ blocks = comparison.blocks_of(results)
 rows = comparison.rows_by_id(blocks)
 
 if len(rows) > 1:
-    with st.container(horizontal=True):
-        names = {key: differences.name(row) for key, row in rows.items()}
+    picture = st.container()
+    with st.container():
+        names = {key: differences.name(row, task) for key, row in rows.items()}
         ids = {row: key for key, row in rows.items()}
-        default = ids[differences.default_baseline(list(ids))]
-        chosen = links.one("Baseline", "baseline", list(rows), names.__getitem__, default, task, width=380)
+        default = ids[differences.default_baseline(list(ids), task)]
+        chosen = links.one("Baseline", "baseline", list(rows), names.__getitem__, default, task)
         baseline = rows[chosen]
         others = [key for key, row in rows.items() if key != chosen and row.results.keys() & baseline.results.keys()]
         suggested = [ids[row] for row in differences.default_rivals(list(ids), baseline)]
         current = links.values("against", others, suggested, chosen)
         rivals = [rows[key] for key in links.several("Compare", "against", others, current, names.__getitem__, chosen)]
-    if rivals:
-        chart = differences.figure(baseline, rivals, filters.visible().palette, filters.grouping(), frame.narrow())
-        charts.show(chart, "differences")
-        st.caption(escape_markdown(" ".join([style.MARKERS_EXPLAINED, *differences.caveats(baseline, rivals)])))
-    else:
-        st.info("Choose a system to compare with the baseline.")
+        links.write("against", current or [""])  # without it, a link would mean the suggested ones
+    with picture:
+        if rivals:
+            palette = filters.visible().palette
+            chart = differences.figure(baseline, rivals, palette, filters.grouping(), frame.narrow(), task)
+            charts.show(chart, "differences")
+            st.caption(escape_markdown(" ".join([style.MARKERS_EXPLAINED, *differences.caveats(baseline, rivals)])))
+        else:
+            st.info("Choose a system to compare with the baseline.")
 
-st.subheader(escape_markdown(f"{labels.task_title(task)}: {labels.metric(results[0].metric)}"), anchor=False)
-st.caption("Shaded rows are measured, and each score links to its examples. The others link to their paper.")
-tables.show(paper_table.sheet_of(blocks, filters.grouping()), "baselines", whole=True)
+title = f"{labels.task_title(task)}: {labels.metric(results[0].metric)}"
+st.subheader(escape_markdown(title), anchor=False)
+explained = get_metric(results[0].metric).explanation
+st.caption(f"{explained} Shaded rows are measured, and link to their examples. The others link to their source.")
+tables.show(paper_table.sheet_of(blocks, filters.grouping(), task), "baselines", title, whole=True)
+if sources := bibtex(results):
+    label, icon = "Cite the published sources (BibTeX)", ":material/format_quote:"
+    st.download_button(label, sources, "sources.bib", on_click="ignore", type="tertiary", icon=icon)
 if declared:
     data = f"[{declared.dataset}]({declared.url})"
-    st.caption(f"{declared.note} nshot measures this task on {data}. Credit: {declared.credit}.")
+    st.caption(
+        f"{declared.note} Rows that name no other dataset are scored on {data}. Credit for it: {declared.credit}."
+    )

@@ -22,7 +22,7 @@ with st.container(horizontal=True):  # a link may name a result alone, and that 
     by_id = grouped(results, lambda result: str(result.result_id))
     names = {key: labels.full_name(own[0]) for key, own in by_id.items()}
     default = max(by_id, key=lambda key: (by_id[key][0].method.prompts, by_id[key][0].value))
-    chosen = links.one("Result", "result", list(by_id), names.__getitem__, default, f"{task}-{language}", width=440)
+    chosen = links.one("Result", "result", list(by_id), names.__getitem__, default, f"{task}-{language}", width=360)
     calibrations = {result.system.calibration: result for result in by_id[chosen]}
     offered = [name for name in labels.CALIBRATIONS if name in calibrations]
     explained = labels.TERMS["calibration"]
@@ -31,7 +31,7 @@ with st.container(horizontal=True):  # a link may name a result alone, and that 
     )
     result = calibrations[calibration]
     seeds = list(map(str, seeds_of(result)))
-    seed = links.one("Seed", "seed", seeds, scope="examples", width=90, help="Each seed draws another support set.")
+    seed = links.one("Support set", "seed", seeds, scope="examples", width=110, help="Each is another draw.")
 
 share.shows([result])
 run = stored_run(result, int(seed))
@@ -47,10 +47,11 @@ elif run.outcomes["prediction"].isna().all():
     correct, total = run.outcomes[["correct", "total"]].sum()
     st.info(f"This result keeps counts only: {correct:,} of {total:,} were right.")
 else:
-    sections.by_label(run, result.kind)
+    sections.by_label(result, run)
     texts = sections.load_texts(result, run)
-    sections.mistakes(run, texts, result.kind)
+    sections.mistakes(result, run, texts)
     alike = [other for other in everything if other is not result and other.shares_queries_with(result)]
     if rivals := {str(other.result_id): other for other in alike if other.system.calibration == "none"}:
         sections.against(result, run, rivals, texts, result.kind)
     sections.exact_prompt(result, run, texts)
+    sections.open_picked(result, run, texts)

@@ -5,6 +5,7 @@ import json
 import pandas as pd
 
 from nshot.export import writers
+from nshot.export.latex import to_latex
 from nshot.export.sheet import Sheet
 
 TABLE = pd.DataFrame({"name": ["=1+1", "a|b_c & 5%\n[x](y)", None], "value": [-1.5, 2.0, None]})
@@ -20,4 +21,4 @@ def test_json_is_a_list_of_objects_with_nulls():
 
 def test_markdown_and_latex_escape_their_own_syntax():
     assert writers.to_markdown(Sheet.of(TABLE)).splitlines()[3] == r"| a\|b\_c \& 5% \[x\](y) | 2.0 |"
-    assert r"a\textbar{}b\_c \& 5\% {[}x](y) & 2.0 \\" in writers.to_latex(Sheet.of(TABLE))
+    assert r"a\textbar{}b\_c \& 5\% {[}x](y) & 2.0 \\" in to_latex(Sheet.of(TABLE))

@@ -12,6 +12,7 @@ from rich.text import Text
 from nshot import progress
 from nshot.cli.flags import Format
 from nshot.export import writers
+from nshot.export.latex import to_latex
 from nshot.export.sheet import Sheet, without_empty_columns
 from nshot.methods.quickfit.method import QUICKFIT
 from nshot.report import advice, encoders, labels, paired
@@ -19,7 +20,7 @@ from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
 from nshot.store.tables import scores_frame
 
-_WRITERS = {Format.csv: writers.to_csv, Format.markdown: writers.to_markdown, Format.latex: writers.to_latex}
+_WRITERS = {Format.csv: writers.to_csv, Format.markdown: writers.to_markdown, Format.latex: to_latex}
 _FOR_PEOPLE = ["origin", "task", "language", "model", "setting", "variant", "edition", "shots", "shot_unit"]
 
 
@@ -83,9 +84,7 @@ def print_work_left(work: pd.DataFrame, output: Format) -> None:
     print_table(without_empty_columns(work) if output == Format.table else work, output)
     summary = f"Runs left: {work['left'].sum():,}"
     if work["pflop"].sum():
-        hours, minutes = divmod(max(1, round(work["minutes"].sum())), 60)
-        time = f"{hours:,} h {minutes} min" if hours else f"{minutes} min"
-        summary += f", in roughly {time} on this machine"
+        summary += f", in roughly {labels.duration(work['minutes'].sum())} on this machine"
     progress.say(f"{summary}.")
 
 

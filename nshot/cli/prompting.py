@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from nshot import progress
 from nshot.cli.flags import Format, OutputFormat
-from nshot.errors import unknown
+from nshot.errors import NshotError, unknown
 
 
 def prompt(
@@ -55,6 +55,8 @@ def prompt(
     }
     start = drafts.presets()[preset] if preset else drafts.Draft()
     draft = start.model_copy(update={name: value for name, value in given.items() if value is not None})
+    if any(own.pair for own in shown) and not draft.has_pairs:
+        raise NshotError("The demonstrations have three columns, and the template has no {pair}. Add it to --template.")
     draft.check(drafts.LOCAL_CHARACTERS)
     if endpoint:
         server = ServerModel.probed(Endpoint(endpoint, model, Replies(None)), modes_for(draft.labels), False)
@@ -62,6 +64,8 @@ def prompt(
     else:
         answers = by_shots(draft, find_model(model), Shared())
     progress.say(draft.rendered() + "\n")
+    if any(answer.is_cut for answer in answers.values()):
+        progress.say(f"Answers are cut at {draft.max_tokens} tokens.")
     rows = [
         {"shots": count, "answer": answer.text}
         | {f"p({name})": round(p, 4) for name, p in answer.probabilities.items()}

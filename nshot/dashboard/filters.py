@@ -22,7 +22,8 @@ from nshot.metrics.scores import get_metric
 from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.main_curves import main_curves
-from nshot.report.series import curve_id, curves_of
+from nshot.report.recommendations import can_contend
+from nshot.report.series import grouped, system_id
 from nshot.store import tables
 from nshot.store.catalogue import Catalogue, Contents, contents, open_catalogue
 from nshot.store.results import Result
@@ -38,19 +39,28 @@ class Visible:
     def __init__(self, catalogue: Catalogue, local: bool) -> None:
         """Results on the owner's own data hold their labels and file names, which are not for visitors."""
         self.results = [result for result in catalogue.results if local or not result.private]
-        self.ids = {name: pd.Categorical(pd.array(tables.column(name, self.results), "string")) for name in FILTERS}
+        columns = {name: tables.column(name, self.results) for name in FILTERS}
+        by_name = {facts(result.model).name: result.model for result in self.results if not result.is_published}
+        self.same_model = {result.model: by_name.get(result.model, result.model) for result in self.results}
+        """A paper's mBERT is the one that was measured here, and the filter knows both by that one's id."""
+        columns["model"] = [self.same_model[result.model] for result in self.results]
+        self.ids = {name: pd.Categorical(pd.array(column, "string")) for name, column in columns.items()}
         """What each filter compares, as the text that a URL holds."""
         self.showable = {
             "shots": np.array([result.shots is not None for result in self.results]),
             "examples": np.array([result.result_id is not None for result in self.results]),
         }
         """For the pages that cannot show every result, the ones that they can."""
-        self.published_models = {result.model for result in self.results if result.is_published}
+        self.measured_models = set(by_name.values())
         self.palette = Palette(self.results)
 
     @cached_property
     def findings(self) -> list[Finding]:
         return findings(self.results)
+
+    @cached_property
+    def contenders(self) -> list[Result]:
+        return list(filter(can_contend, self.results))
 
 
 _visible = lru_cache(maxsize=1)(Visible)
@@ -61,19 +71,22 @@ def sidebar() -> None:
     st.session_state["visible"] = everything = _visible(catalogue, is_local())
     for problem in catalogue.problems:
         st.warning(escape_markdown(problem))
+    aliases = {"model": everything.same_model}
     st.session_state["chosen"] = chosen = {
-        name: links.values(name, list(everything.ids[name].categories)) for name in FILTERS
+        name: links.values(name, list(everything.ids[name].categories), aliases=aliases.get(name, {}))
+        for name in FILTERS
     }
-    published = everything.published_models
+    measured = everything.measured_models
     label: dict[str, links.Label] = {
         "task": labels.task_title,
         "language": languages.name,
         "method": lambda name: described(name).heading,
-        "model": lambda model: f"{facts(model).name} (published)" if model in published else facts(model).name,
+        "model": lambda model: facts(model).name,
     }
-    order: dict[str, Callable] = {"shots": int, "model": lambda model: (model in published, facts(model).name)}
+    order: dict[str, Callable] = {"shots": int, "model": lambda model: (model not in measured, facts(model).name)}
     explained = {"shots": labels.TERMS["shots"], "method": "\n\n".join(labels.methods_explained())}
     with st.sidebar:
+        st.caption("Filters")
         for name, title in FILTERS.items():
             # Only values that have results under the other filters are offered.
             offered = everything.ids[name][_matching({**chosen, name: []})].unique().dropna()
@@ -83,13 +96,6 @@ def sidebar() -> None:
         st.session_state["grouping"] = links.one("Group languages by", "group", list(GROUPINGS), GROUPINGS.__getitem__)
         if is_local():
             _watch(seen)
-
-
-def keep() -> None:
-    """Keeps the filters while the visitor is on a page without the sidebar."""
-    for name, values in st.session_state.get("chosen", {}).items():
-        links.keep(name, values)
-    links.keep("group", grouping())
 
 
 @st.fragment(run_every=3)
@@ -124,9 +130,19 @@ def filtered(**instead: Sequence[str]) -> list[Result]:
     return list(compress(visible().results, _matching(st.session_state["chosen"] | instead).tolist()))
 
 
+def unfiltered() -> list[Result]:
+    """All the results that the page can show."""
+    return filtered(**dict.fromkeys(FILTERS, ()))
+
+
+def in_a_link() -> dict[str, list[str]]:
+    """The filters as parameters, so that a link within the app keeps them."""
+    return {name: values for name, values in st.session_state["chosen"].items() if values} | {"group": [grouping()]}
+
+
 def require(results: Sized) -> None:
     if not len(results):
-        raise NothingToShow("No results match these filters. Remove one in the sidebar, or add some with `nshot run`.")
+        raise NothingToShow("No results match these filters. Remove one in the sidebar, or run them.", in_a_link())
 
 
 def choose_task(results: Sequence[Result], default: str) -> str:
@@ -144,23 +160,18 @@ def choose_language(results: Sequence[Result], default: str) -> str:
     return links.one("Language", "in", codes, languages.name, default, st.session_state["page"], width=170)
 
 
-def of_chosen_systems(results: Sequence[Result]) -> list[Result]:
-    """Where there are many systems, the visitor may choose among them. Until then, the main ones are shown."""
-    by_id = {_system_id(curve[0]): curve for curve in curves_of(results)}
-    main = [_system_id(curve[0]) for curve in main_curves(results)]
-    if len(main) == len(by_id):
+def of_chosen_systems(results: Sequence[Result], likely: Sequence[Result] = ()) -> list[Result]:
+    """The visitor may choose among the systems. Until then, the main ones are shown, of the `likely` ones if given."""
+    by_id = grouped(results, system_id)
+    if len(by_id) == 1:
         return list(results)
-    scope, names = results[0].task, {key: legend(curve[-1]) for key, curve in by_id.items()}
+    main = list(dict.fromkeys(system_id(curve[0]) for curve in main_curves(likely or results)))
+    scope, names = results[0].task, {key: legend(own[-1]) for key, own in by_id.items()}
     current = links.values("systems", list(by_id), scope=scope)
-    placeholder = f"The {len(main)} main ones of {len(by_id)}"
+    placeholder = f"The {len(main)} main ones of {len(by_id)}. Choose others" if len(main) < len(by_id) else "All"
     links.several("Systems", "systems", list(by_id), current, names.__getitem__, scope, placeholder=placeholder)
-    links.write("systems", current)
     links.pin("systems", current or main)
     return [result for key in current or main for result in by_id[key]]
-
-
-def _system_id(result: Result) -> str:
-    return f"{result.system.method}~{curve_id(result)}"
 
 
 def with_chosen_metric(results: Sequence[Result], task: str) -> list[Result]:

@@ -1,121 +1,97 @@
-"""A few sentences that sum the stored results up. Each is left out where the results for it are missing."""
+"""A few comparisons that sum the shipped results up. Each is left out where its results are missing."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
-from nshot.models.known import facts
+from nshot.methods.in_context.method import IN_CONTEXT
+from nshot.methods.quickfit.method import QUICKFIT
+from nshot.methods.transfer.method import TRANSFER
 from nshot.report import labels
-from nshot.report.series import grouped, headline
-from nshot.store.results import FEW_SHOT_TRANSFER, ZERO_SHOT_TRANSFER, Result
+from nshot.report.means import in_shared_languages
+from nshot.report.series import series_id, system_id
+from nshot.store.averages import Gain, gain_of
+from nshot.store.results import Result
 
-Pairs = list[tuple[Result, Result]]
-"""Results, each with the one that it is compared with."""
+MINILM, MBERT, SMOL = QUICKFIT.default_model, TRANSFER.default_model, IN_CONTEXT.default_model
+
+
+class Side(NamedTuple):
+    method: str
+    model: str
+    shots: int
+
+
+class Comparison(NamedTuple):
+    task: str
+    first: Side
+    second: Side
+    wording: str
+    """Its two places take the two sides' scores."""
+
+
+COMPARISONS = (
+    Comparison(
+        "sib200",
+        Side("quickfit", MINILM, 4),
+        Side("prototypes", MINILM, 4),
+        "With 4 labelled texts per topic, QuickFit, which also reads the topics' names and unlabelled texts, gets "
+        "{:.1f}% of topics right, and prototypes on the same encoder get {:.1f}%.",
+    ),
+    Comparison(
+        "ud-pos",
+        Side("transfer", MBERT, 50),
+        Side("transfer", MBERT, 0),
+        "After training on English, mBERT tags {:.1f}% of another language's words rightly if it also sees 50 tagged "
+        "sentences of that language, and {:.1f}% if it sees none.",
+    ),
+    Comparison(
+        "sib200",
+        Side("transfer", "FacebookAI/xlm-roberta-base", 0),
+        Side("transfer", MBERT, 0),
+        "Trained on the same English texts alone, XLM-R gets {:.1f}% of topics right in other languages, and mBERT "
+        "gets {:.1f}%.",
+    ),
+    Comparison(
+        "word-translation",
+        Side("in-context", SMOL, 16),
+        Side("in-context", SMOL, 0),
+        "A small language model, SmolLM2-135M, translates {:.1f}% of words into English rightly with 16 examples in "
+        "its prompt, and {:.1f}% with none.",
+    ),
+)
 
 
 @dataclass(frozen=True)
 class Finding:
-    figure: str
+    gain: Gain
     sentence: str
-    page: str
-    link: dict[str, Any]
+    link: dict[str, list[str]]
+    """The parameters of the view of the Shots page that shows it."""
 
 
 def findings(results: Sequence[Result]) -> list[Finding]:
-    results = [r for r in results if r.metric not in ("uas", "chrf", "bleu") and r.origin != "imported"]
-    abroad = [result for result in headline(results) if result.language != "en"]
-    measured = [result for result in abroad if not result.is_published]
-    zero_shot = [result for result in measured if result.supervision.setting == ZERO_SHOT_TRANSFER]
-    found = [
-        _against_transfer(measured, zero_shot),
-        _gain_from_shots(measured, zero_shot),
-        _calibration(results),
-        _against_the_paper(zero_shot, abroad),
-    ]
+    shipped = [result for result in results if result.origin == "shipped" and result.is_headline]
+    found = (_finding(own, [result for result in shipped if result.task == own.task]) for own in COMPARISONS)
     return [finding for finding in found if finding]
 
 
-def _against_transfer(measured: Sequence[Result], zero_shot: Sequence[Result]) -> Finding | None:
-    """One encoder with and without source training, at the most shots, on the task with the most languages."""
-    untrained = (result for result in measured if not result.is_trained)
-    groups = _paired(untrained, zero_shot, lambda r: (r.problem, r.language, r.metric, r.query_set, r.model))
-    if not groups:
+def _finding(comparison: Comparison, results: Sequence[Result]) -> Finding | None:
+    """It is computed as the view computes it: over the languages that both systems have at all their shots."""
+    sides, metric = (comparison.first, comparison.second), [*labels.metrics_of(comparison.task, results), ""][0]
+    systems = {(side.method, side.model) for side in sides}
+    if not (curves := [r for r in results if (r.system.method, r.model) in systems and r.metric == metric]):
         return None
-    pairs = max(groups, key=lambda pairs: (len(pairs), pairs[0][0].shots))
-    first, other = pairs[0]
-    return Finding(
-        f"{sum(ours.value > theirs.value for ours, theirs in pairs)} of {len(pairs)} languages",
-        f"score higher on {labels.short_title(first.task)} with {labels.shots(first)} of their own "
-        f"({first.method.title}) than with English training data alone ({other.method.title}). "
-        f"Both use {facts(first.model).name}.",
-        "baselines",
-        {"task": first.task, "model": first.model, "shots": [0, first.shots]},
-    )
-
-
-def _gain_from_shots(measured: Sequence[Result], zero_shot: Sequence[Result]) -> Finding | None:
-    adapted = (result for result in measured if result.supervision.setting == FEW_SHOT_TRANSFER)
-    if not (groups := _paired(adapted, zero_shot, lambda result: (result.curve, result.language, result.metric))):
+    shared = in_shared_languages(curves)
+    ours, theirs = ([r for r in shared if (r.system.method, r.model, r.shots) == side] for side in sides)
+    if not (gain := gain_of(ours, theirs)) or len(gain.pairs) < 2:
         return None
-    pairs = max(groups, key=_gain)
-    first, (after, before) = pairs[0][0], _means(pairs)
-    return Finding(
-        f"{_gain(pairs):+.1f} points",
-        f"is the most that shots add to transfer: {labels.shots(first)} take {facts(first.model).name} from "
-        f"{before:.1f} to {after:.1f} on {labels.short_title(first.task)}, over {len(pairs)} languages.",
-        "shots",
-        {"task": first.task, "model": first.model},
-    )
-
-
-def _calibration(results: Sequence[Result]) -> Finding | None:
-    raw = {r.result_id: r for r in results if r.system.calibration == "none" and r.metric == "accuracy"}
-    batch = [result for result in results if result.system.calibration == "batch" and not result.is_published]
-    by_task = grouped(batch, lambda result: result.task).values()
-    if not (groups := [[(result, raw[result.result_id]) for result in own] for own in by_task]):
-        return None
-    pairs, everything = max(groups, key=_gain), [pair for group in groups for pair in group]
-    task = pairs[0][0].task
-    return Finding(
-        f"{_gain(pairs):+.1f} points",
-        f"come from batch calibration of prompts on {labels.short_title(task)}, where it helps most. Over all "
-        f"{len(everything)} results it gives {_gain(everything):+.1f} points. It needs unlabelled queries.",
-        "shots",
-        {"task": task, "method": pairs[0][0].system.method, "calibration": "batch"},
-    )
-
-
-def _against_the_paper(zero_shot: Sequence[Result], everything: Sequence[Result]) -> Finding | None:
-    def alike(result: Result) -> Hashable:
-        return result.language, result.metric, facts(result.model).name, result.basis, result.dataset
-
-    published = [r for r in everything if r.is_published and r.supervision.setting == ZERO_SHOT_TRANSFER]
-    if not (groups := _paired(zero_shot, published, alike)):
-        return None
-    pairs = max(groups, key=lambda pairs: (len(pairs), _means(pairs)))
-    first, (ours, theirs) = pairs[0][0], _means(pairs)
-    return Finding(
-        f"{ours:.1f} against {theirs:.1f}",
-        f"{labels.metric(first.metric)} for zero-shot {facts(first.model).name} on {labels.short_title(first.task)}: "
-        f"measured here, and published. Means of the {len(pairs)} languages with the same test data, without English.",
-        "baselines",
-        {"task": first.task, "shots": 0},
-    )
-
-
-def _paired(ours: Iterable[Result], theirs: Iterable[Result], key: Callable[[Result], Hashable]) -> list[Pairs]:
-    """For each two series, the pairs of their results that have the same key."""
-    others, groups = grouped(theirs, key), dict[Hashable, Pairs]()
-    for result in ours:
-        for other in others.get(key(result), ()):
-            groups.setdefault((result.series, other.series), []).append((result, other))
-    return list(groups.values())
-
-
-def _means(pairs: Pairs) -> tuple[float, float]:
-    return fmean(ours.value for ours, _ in pairs), fmean(theirs.value for _, theirs in pairs)
-
-
-def _gain(pairs: Pairs) -> float:
-    return fmean(ours.value - theirs.value for ours, theirs in pairs)
+    link = {
+        "show": [comparison.task],
+        "metric": [metric],
+        "over": ["all"],
+        "systems": list(dict.fromkeys(map(system_id, gain.pairs[0]))),
+        "first": [series_id(ours[0])],
+        "second": [series_id(theirs[0])],
+    }
+    return Finding(gain, comparison.wording.format(*gain.means), link)

@@ -1,4 +1,4 @@
-// Tells the server of a narrow screen, and saves charts as images.
+// Tells the server of a narrow screen and of a clicked row, and saves charts as images.
 const phone = window.matchMedia("(max-width: 640px)");
 let reported = false;
 
@@ -12,11 +12,19 @@ function save(event) {
   }
 }
 
-export default function ({ setStateValue }) {
+export default function ({ setStateValue, setTriggerValue }) {
   const report = () => {
     if (phone.matches !== reported) setStateValue("narrow", (reported = phone.matches));
   };
+  const pick = (event) => {
+    const row = event.target.closest?.("tr[data-pick]");
+    const isSelecting = event.type === "click" && !getSelection().isCollapsed;
+    if (row && !isSelecting && (event.type === "click" || event.key === "Enter")) {
+      setTriggerValue("picked", row.dataset.pick);
+    }
+  };
   phone.onchange = report;
   document.addEventListener("click", save);
+  document.body.onclick = document.body.onkeydown = pick;
   report();
 }

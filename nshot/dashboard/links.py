@@ -1,11 +1,13 @@
-"""Widgets whose values live in the URL.
+"""Widgets whose values live in the page's address, and last while the visitor is on other pages.
 
 Streamlit's own binding writes labels and leaves defaults out, so its links change meaning when either changes.
 These write ids, always.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -13,16 +15,33 @@ from nshot.export.writers import escape_markdown
 from nshot.store.catalogue import replacements
 
 Label = Callable[[str], str]
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 def begin(page: str) -> None:
-    """Decides whether the URL or the widgets are newer: the URL after a fresh link, or the back button."""
+    """Decides whether the address or the widgets are newer: the address after a fresh link, or the back button."""
+    state, url = st.session_state, _url()
+    same_page = page == state.get("page", page)
+    # A click on another page empties the address, and that must not clear the visitor's choices.
+    navigated = url != state.get("sent_by_browser") if same_page else bool(url)
+    state["url_is_newer"] = navigated and not state.get("widget_changed")
+    state.update(page=page, sent_by_browser=url, view={}, address={}, unpublished=set())
+    state.setdefault("choices", {})
+
+
+def finish() -> None:
+    """Writes the address once, so that one action makes one entry in the browser's history.
+
+    Streamlit adds an entry for every write. So on a page that was only opened, a script completes the address.
+    """
     state = st.session_state
-    url = _url()
-    # Clicking on another page empties the URL, and that must not clear the filters.
-    navigated = url != state.get("written") and (bool(url) or page == state.get("page", page))
-    state["url_is_newer"] = navigated and not state.pop("widget_changed", False)
-    state.update(page=page, written=url, widget_changed=False, view={}, unpublished=set())
+    address = {name: values for name, values in state["address"].items() if values}
+    if state.pop("widget_changed", False) and address != state.get("in_address_bar"):
+        st.query_params.from_dict(address)
+        state["sent_by_browser"] = address
+    state["in_address_bar"] = address
+    queries = {"from": urlencode(state["sent_by_browser"], doseq=True), "to": urlencode(address, doseq=True)}
+    st.components.v2.component("address", js=_SCRIPT)(key="address-script", data=queries | {"page": state["page"]})
 
 
 def asked(name: str) -> list[str] | None:
@@ -32,14 +51,24 @@ def asked(name: str) -> list[str] | None:
     return list(dict.fromkeys(replacements().get(value, value) for value in st.query_params.get_all(name)))
 
 
-def values(name: str, known: Sequence[str], default: Sequence[str] = (), scope: str = "") -> list[str]:
-    """A parameter's current values. They start again from `default` when `scope` changes."""
+def values(
+    name: str, known: Sequence[str], default: Sequence[str] = (), scope: str = "", aliases: Mapping[str, str] = {}
+) -> list[str]:
+    """A parameter's current values. Each `scope` has its own, which start from `default`."""
     if (wanted := asked(name)) is None:
-        held = st.session_state.get(_key(name, scope))
+        held = _held(name, scope)
         wanted = (held or [""]) if isinstance(held, list) else [str(held)]
-    elif unknown := [value for value in wanted if value and value not in known]:
-        left_out(name, ", ".join(unknown))
+    else:
+        wanted = list(dict.fromkeys(aliases.get(value, value) for value in wanted))
+        if unknown := [value for value in wanted if value and value not in known]:
+            left_out(name, ", ".join(unknown))
     return [] if wanted == [""] else [value for value in wanted if value in known] or list(default)
+
+
+def typed(name: str, scope: str) -> list[str]:
+    """What a list holds, with anything that the visitor has typed into it. A link cannot add to that."""
+    held = _held(name, scope)
+    return held if isinstance(held, list) else []
 
 
 def left_out(name: str, value: str) -> None:
@@ -50,10 +79,9 @@ def left_out(name: str, value: str) -> None:
 def several(
     title: str, name: str, options: Sequence[str], current: list[str], label: Label, scope: str = "", **style: Any
 ) -> list[str]:
-    """With a scope, it has a default, so the link must say when nothing is chosen."""
     keep(name, current, scope)
     st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=changed, **style)
-    write(name, [""] if scope and not current else current)
+    write(name, current)
     return current
 
 
@@ -71,28 +99,33 @@ def one(
     return current
 
 
-def score(title: str, name: str, default: int, scope: str, **style: Any) -> int:
-    [current, *_] = values(name, [str(n) for n in range(101)], [str(default)], scope) or [str(default)]
-    keep(name, int(current), scope)
-    st.slider(title, 0, 100, key=_key(name, scope), on_change=changed, **style)
+def number(title: str, name: str, default: int, most: int, scope: str, least: int = 0, **style: Any) -> int:
+    given = [*(asked(name) or ()), str(_held(name, scope))]
+    known = [value for value in given if value.isdecimal() and len(value) < 10 and least <= int(value) <= most]
+    current = int([*values(name, known, scope=scope), str(default)][0])
+    keep(name, current, scope)
+    st.number_input(title, least, most, key=_key(name, scope), on_change=changed, **style)
     write(name, [str(current)])
-    return int(current)
+    return current
+
+
+def switch(title: str, name: str, scope: str) -> bool:
+    current = values(name, ["True"], scope=scope) == ["True"]
+    keep(name, current, scope)
+    st.toggle(title, key=_key(name, scope), on_change=changed)
+    write(name, ["True"] if current else [])
+    return current
 
 
 def keep(name: str, current: object, scope: str = "") -> None:
-    """Streamlit would forget the value on a page that does not draw its widget."""
-    st.session_state[_key(name, scope)] = current
+    """Streamlit forgets a widget's value on a page that does not draw it, so there is a second copy."""
+    st.session_state[_key(name, scope)] = st.session_state["choices"][_key(name, scope)] = current
 
 
-def write(name: str, current: list[str]) -> None:
+def write(name: str, current: Sequence[str]) -> None:
     """Puts a parameter in the address bar and in the share link."""
+    st.session_state["address"][name] = list(current)
     pin(name, current)
-    if st.query_params.get_all(name) != current:
-        if current:
-            st.query_params[name] = current
-        else:
-            del st.query_params[name]
-        st.session_state["written"] = _url()
 
 
 def pin(name: str, current: Sequence[str]) -> None:
@@ -100,13 +133,17 @@ def pin(name: str, current: Sequence[str]) -> None:
     st.session_state["view"][name] = list(current)
 
 
+def changed() -> None:
+    """A widget's callback. A quick second click still carries the old address, which must not undo the first."""
+    st.session_state["widget_changed"] = True
+
+
+def _held(name: str, scope: str) -> object:
+    return st.session_state.get(_key(name, scope), st.session_state["choices"].get(_key(name, scope)))
+
+
 def _key(name: str, scope: str) -> str:
     return f"link-{name}-{scope}" if scope else f"link-{name}"
-
-
-def changed() -> None:
-    """A widget's callback. A quick second click still carries the old URL, which must not undo the first."""
-    st.session_state["widget_changed"] = True
 
 
 def _url() -> dict[str, list[str]]:

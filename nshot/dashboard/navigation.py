@@ -11,7 +11,12 @@ EXPLORE = {
     "analysis": ("Analysis", "layers"),
 }
 """The title and icon of each page that shows results, by its file's name in pages/. The first is the front page."""
-EXPERIMENT = {"playground": ("Playground", "chat"), "your-data": ("Your data", "upload_file")}
+EXPERIMENT = {
+    "methods": ("Methods", "school"),
+    "playground": ("Playground", "chat"),
+    "your-data": ("Your data", "upload_file"),
+    "run": ("Run", "play_arrow"),
+}
 OPENED_BY_APP = "opened_by_app"
 
 
@@ -25,7 +30,7 @@ def current_page() -> tuple[StreamlitPage, bool]:
         ]
         for section in (EXPLORE, EXPERIMENT)
     )
-    page = st.navigation({"Explore": explore, "Experiment": experiment})
+    page = st.navigation({"Explore": explore, "Learn and try": experiment}, expanded=True)
     return page, page in explore
 
 

@@ -35,7 +35,7 @@ def show(result: Result) -> None:
 
 
 def card(result: Result) -> None:
-    with st.container(border=True, key="picked"):
+    with st.container(key="picked"):
         first, *rest = map(escape_markdown, labels.details(result))
         st.markdown("  \n".join([f"**{first}**", *rest]))
         if link := examples_link(result):

@@ -3,10 +3,13 @@
 import base64
 import csv
 import io
+import re
 import tomllib
 import zlib
 from functools import cache
 from pathlib import Path
+
+from pydantic import Field
 
 from nshot.errors import NshotError
 from nshot.example import Example
@@ -14,7 +17,8 @@ from nshot.spec import Frozen
 from nshot.tasks.prompts import Prompt
 
 ARROW = "=>"
-ANSWER_TOKENS = 24
+OTHER_COMMAS = "，、،"
+ANSWER_TOKENS, MOST_ANSWER_TOKENS = 24, 256
 MOST_DEMONSTRATIONS, MOST_LABELS, LABEL_CHARACTERS = 128, 30, 100
 PUBLIC_CHARACTERS, LOCAL_CHARACTERS = 8_000, 200_000
 LINK_BYTES = 200_000
@@ -39,6 +43,7 @@ class Draft(Frozen):
     text: str = ""
     pair: str = ""
     model: str = ""
+    max_tokens: int = Field(default=ANSWER_TOKENS, ge=1, le=MOST_ANSWER_TOKENS)
     calibrate: bool = False
     prototypes: bool = False
     """The methods that learn from the demonstrations, such as prototypes, answer too."""
@@ -64,7 +69,7 @@ class Draft(Frozen):
     def prompt(self) -> Prompt:
         layout = self.model_dump(include={"template", "delimiter", "separator"})
         words = {label: label for label in self.labels}
-        return Prompt(directive=self.directive.strip(), label_words=words, max_tokens=ANSWER_TOKENS, **layout)
+        return Prompt(directive=self.directive.strip(), label_words=words, max_tokens=self.max_tokens, **layout)
 
     @property
     def query(self) -> Example:
@@ -119,14 +124,17 @@ class Draft(Frozen):
 
 
 def read_labels(typed: str) -> tuple[str, ...]:
-    """Labels are separated by commas. A label with a comma in it is quoted."""
+    """Labels are separated by commas, of any script. A label with a comma in it is quoted."""
+    typed = re.sub(f'"[^"]*"|([{OTHER_COMMAS}])', lambda found: "," if found[1] else found[0], typed)
     cells = [cell.strip() for row in csv.reader(typed.splitlines(), skipinitialspace=True) for cell in row]
     first_spellings = {cell.casefold(): cell for cell in reversed(cells)}
     return tuple(dict.fromkeys(first_spellings[cell.casefold()] for cell in cells if cell))
 
 
 def typed_labels(labels: tuple[str, ...]) -> str:
-    return ", ".join('"' + label.replace('"', '""') + '"' if {",", '"'} & set(label) else label for label in labels)
+    return ", ".join(
+        '"' + label.replace('"', '""') + '"' if {*',"', *OTHER_COMMAS} & set(label) else label for label in labels
+    )
 
 
 def read_demonstrations(pasted: str) -> list[Demonstration]:

@@ -1,6 +1,6 @@
 """Answers a draft: by its prompt as the shots grow, and by the methods that learn from its demonstrations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -34,6 +34,8 @@ class Answer:
     text: str
     probabilities: dict[str, float]
     """It is empty for generation. A label that a server's top tokens lack is left out."""
+    is_cut: bool = False
+    """It has as many tokens as an answer may."""
 
     @classmethod
     def of(cls, predictions: LabelScores | Texts) -> "Answer":
@@ -75,7 +77,11 @@ def by_shots(draft: Draft, model: ModelRef, shared: Shared, limit: Limit | None 
         )
     shown = [prompt.directive, *(prompt.demonstration(example, draft.labels) for example in support)]
     loaded.remember(draft.separator.join(filter(None, shown)))
-    return _answers(draft, counts, learner, draft.labels)
+    answers = _answers(draft, counts, learner, draft.labels)
+    for count, answer in answers.items() if not draft.labels else ():
+        [tokens_written] = map(len, loaded.encode([draft.delimiter + answer.text]))
+        answers[count] = replace(answer, is_cut=tokens_written - loaded.adds_bos >= draft.max_tokens)
+    return answers
 
 
 def _tokens_per_count(draft: Draft, learner: PromptLearner, model: "LanguageModel") -> int:

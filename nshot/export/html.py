@@ -21,11 +21,12 @@ def to_html(sheet: Sheet, whole: bool = False) -> str:
                 f'<tr class="section"><th colspan="{len(sheet.columns)}"><span>{escape(title)}</span></th></tr>'
             )
         for line in lines:
-            body.append('<tr class="shaded">' if line.shaded else "<tr>")
+            pick = f' data-pick="{escape(line.pick)}" tabindex="0"' if line.pick else ""
+            body.append(f'<tr class="shaded"{pick}>' if line.shaded else f"<tr{pick}>")
             body += [_cell(sheet, number, cell, whole) for number, cell in enumerate(line.cells)]
             body.append("</tr>")
         body.append("</tbody>")
-    notes = [*map(escape, sheet.legend), *(f"<sup>{mark}</sup> {escape(note)}" for note, mark in sheet.letters.items())]
+    notes = sheet.footnotes(escape, "<sup>{}</sup> ")
     return (
         f'<div class="{"sheet whole" if whole else "sheet"}">'
         f"<table><thead>{_head(sheet, whole)}</thead>{''.join(body)}</table></div>"

@@ -1,6 +1,6 @@
 """A table with emphasis, footnotes and links."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -36,6 +36,8 @@ class Line:
     block: int = 0
     """A rule is drawn wherever this number changes."""
     shaded: bool = False
+    pick: str = ""
+    """A line with this can be clicked, and the page is then told the value."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Sheet:
     columns: Sequence[Column]
     lines: Sequence[Line]
     legend: Sequence[str] = ()
+    title: str = ""
+    """An exported table carries it."""
 
     @classmethod
     def of(cls, table: pd.DataFrame, legend: Sequence[str] = ()) -> "Sheet":
@@ -63,6 +67,14 @@ class Sheet:
 
     def marks(self, cell: Cell) -> str:
         return ",".join(self.letters[note] for note in cell.notes)
+
+    def marked_up(self, cell: Cell, escape: Callable[[str], str], ranks: Sequence[str], raised: str) -> str:
+        """`ranks` has a format string for each rank of a cell, and `raised` is the one for its footnotes' letters."""
+        text = ranks[cell.rank].format(escape(cell.text))
+        return text + raised.format(self.marks(cell)) if cell.notes else text
+
+    def footnotes(self, escape: Callable[[str], str], raised: str) -> list[str]:
+        return [*map(escape, self.legend), *(raised.format(mark) + escape(note) for note, mark in self.letters.items())]
 
     def blocks(self) -> Iterator[tuple[str, list[Line]]]:
         """Yields each block's title and lines. Only the first block of a section has the section's title."""

@@ -1,19 +1,16 @@
-"""A table as CSV, JSON, Markdown or LaTeX."""
+"""A table as CSV, JSON or Markdown."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
+from functools import partial
 
 import pandas as pd
 
-from nshot.export.sheet import Cell, Sheet
+from nshot.export.sheet import Sheet
 
 _NUMBER = r"\s*[+-][\d.,]*([eE][+-]?\d+)?%?\s*"
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "·": r"$\cdot$"}
-_LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
-_LATEX |= {"♠": r"$\spadesuit$", "†": r"$\dagger$", "◊": r"$\diamond$", "≠": r"$\neq$", "→": r"$\to$"}
 
 
 def looks_like_formula(text: str) -> bool:
@@ -35,7 +32,7 @@ def delimited(rows: Iterable[Iterable[str]], delimiter: str = ",", line_end: str
 
 
 def to_csv(sheet: Sheet) -> str:
-    """Numbers stay numbers, so the sections and the footnotes each go into a column of their own."""
+    """Numbers stay numbers, so the sections, footnotes, title and key each go into a column of their own."""
     header = [column.name for column in sheet.columns]
     rows = [[cell.text for cell in line.cells] for line in sheet.lines]
     if sheet.letters:
@@ -46,6 +43,9 @@ def to_csv(sheet: Sheet) -> str:
     if any(line.section for line in sheet.lines):
         header = ["Setting", *header]
         rows = [[line.section, *row] for row, line in zip(rows, sheet.lines, strict=True)]
+    if sheet.title:
+        header += ["Table", "Key"]
+        rows = [[*row, sheet.title, "" if number else " ".join(sheet.legend)] for number, row in enumerate(rows)]
     return delimited([header, *rows])
 
 
@@ -55,7 +55,7 @@ def to_json(table: pd.DataFrame) -> str:
 
 def to_markdown(sheet: Sheet) -> str:
     raised = "<sup>{}</sup>"
-    marked_up = _marking_up(sheet, escape_markdown, ("{}", "**{}**", "<ins>{}</ins>"), raised)
+    marked_up = partial(sheet.marked_up, escape=escape_markdown, ranks=("{}", "**{}**", "<ins>{}</ins>"), raised=raised)
     rows = [[escape_markdown(column.name) for column in sheet.columns]]
     rows.append(["---:" if column.kind == "number" else "---" for column in sheet.columns])
     blanks = [""] * (len(sheet.columns) - 1)
@@ -66,43 +66,9 @@ def to_markdown(sheet: Sheet) -> str:
             rows.append(["", *blanks])
         rows += [list(map(marked_up, line.cells)) for line in lines]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    return table + "".join(f"\n{note}\n" for note in _footnotes(sheet, escape_markdown, raised + " "))
-
-
-def to_latex(sheet: Sheet) -> str:
-    """The document needs the booktabs package."""
-    raised = r"\textsuperscript{{{}}}"
-    marked_up = _marking_up(sheet, escape_latex, ("{}", r"\textbf{{{}}}", r"\underline{{{}}}"), raised)
-    alignment = "".join("r" if column.kind == "number" else "l" for column in sheet.columns)
-    header = " & ".join(escape_latex(column.short or column.name) for column in sheet.columns)
-    source = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header + r" \\"]
-    for title, lines in sheet.blocks():
-        source.append(r"\midrule")
-        if title:
-            source.append(rf"\multicolumn{{{len(sheet.columns)}}}{{l}}{{\textit{{{escape_latex(title)}}}}} \\")
-        source += [" & ".join(map(marked_up, line.cells)) + r" \\" for line in lines]
-    source += [r"\bottomrule", r"\end{tabular}"]
-    source += [rf"\par{{\footnotesize {note}}}" for note in _footnotes(sheet, escape_latex, raised)]
-    return "\n".join(source) + "\n"
+    heading = f"**{escape_markdown(sheet.title)}**\n\n" if sheet.title else ""
+    return heading + table + "".join(f"\n{note}\n" for note in sheet.footnotes(escape_markdown, raised + " "))
 
 
 def escape_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&:#])", r"\\\1", " ".join(text.split()))
-
-
-def escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
-
-
-def _marking_up(sheet: Sheet, escape: Callable[[str], str], ranks: Sequence[str], raised: str) -> Callable[[Cell], str]:
-    """`ranks` has a format string for each rank of a cell, and `raised` is the one for its footnotes' letters."""
-
-    def marked_up(cell: Cell) -> str:
-        text = ranks[cell.rank].format(escape(cell.text))
-        return text + raised.format(sheet.marks(cell)) if cell.notes else text
-
-    return marked_up
-
-
-def _footnotes(sheet: Sheet, escape: Callable[[str], str], raised: str) -> list[str]:
-    return [*map(escape, sheet.legend), *(raised.format(mark) + escape(note) for note, mark in sheet.letters.items())]

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nshot.spec import Frozen
 
@@ -14,6 +14,7 @@ WINDOW_IF_UNSTATED = 2048
 
 class Facts(Frozen):
     name: str
+    role: Literal["language model", "encoder"] | None = None
     parameters: int | None = None
     uses_bitext: bool | None = None
     english_centred: bool = False
@@ -32,6 +33,10 @@ def _known() -> dict[str, Facts]:
 @cache
 def facts(model: str) -> Facts:
     return _known().get(model) or Facts(name=model)
+
+
+def known_models(role: str) -> list[str]:
+    return [model for model, own in _known().items() if own.role == role]
 
 
 def window_of(config: Mapping[str, Any]) -> int:

@@ -7,6 +7,7 @@ from nshot.methods import METHODS
 from nshot.metrics import scores
 from nshot.models.known import facts
 from nshot.store.averages import Gain
+from nshot.store.published import papers
 from nshot.store.results import FULLY_SUPERVISED, Result
 from nshot.tasks import all_tasks
 
@@ -24,6 +25,14 @@ SETTINGS = {
     "in-language": "In-language: trained on the target language",
 }
 """The kinds of supervision that several methods can have. Any other is described by its method."""
+_TRAININGS = {
+    "zero-shot-transfer": "zero-shot transfer",
+    "few-shot-transfer": "few-shot transfer",
+    "translate-train": "trained on translations",
+    "translate-test": "tested on translations",
+    "in-language": "trained in the language",
+    "unknown": "training not stated",
+}
 TERMS = {
     "shots": "Labelled examples given to a method: per class for classification, sentences for tagging and parsing.",
     "calibration": "Corrects a prompt's bias towards some labels. Contextual measures the bias on inputs with no "
@@ -67,7 +76,40 @@ def methods_explained() -> list[str]:
 
 
 def setting(result: Result) -> str:
+    if result.supervision.setting == "unknown":
+        return "The source does not say how these were trained"
     return SETTINGS.get(result.supervision.setting) or f"{result.method.heading}: {result.method.explanation}"
+
+
+def training(result: Result) -> str:
+    """The kind of supervision in a few words, where the method's name does not say it."""
+    return _TRAININGS.get(result.supervision.setting, "")
+
+
+def other_dataset(results: Sequence[Result], task: str) -> str:
+    """Names the data of one system's results, unless some of it is the task's own."""
+    datasets = list(dict.fromkeys(result.dataset for result in results))
+    own = all_tasks().get(task)
+    if own is None or {own.dataset, *own.datasets.values()} & set(datasets):
+        return ""
+    return f"on {listed(datasets)}"
+
+
+def queries(result: Result) -> str:
+    return "episodes" if result.problem.scope.episodes else "queries"
+
+
+def floor(result: Result) -> str:
+    """The trivial answer that `Result.floor` scores."""
+    if result.problem.scope.episodes:
+        return "Guessing"
+    return "Copying the input" if result.kind == "translation" else "Always giving the commonest label"
+
+
+def marks_in(texts: Iterable[str]) -> list[str]:
+    """Explains the marks that these texts have."""
+    everything, meanings = "".join(texts), MARKS | {"≠": "not strictly comparable: other data, queries or training"}
+    return [f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in everything]
 
 
 def marks(result: Result) -> str:
@@ -87,9 +129,8 @@ def system(result: Result) -> str:
 
 
 def system_and_method(result: Result) -> str:
-    if system(result).casefold().startswith(result.method.title.casefold()):  # as a paper may name its system
-        return system(result)
-    return f"{system(result)} ({result.method.title})"
+    """A paper's system keeps the name that the paper gave it."""
+    return system(result) if result.is_published else f"{result.method.heading} with {system(result)}"
 
 
 def full_name(result: Result) -> str:
@@ -98,7 +139,9 @@ def full_name(result: Result) -> str:
 
 
 def origin(result: Result) -> str:
-    return {"shipped": "measured", "local": "measured, local"}.get(result.origin, result.origin)
+    if result.is_published:
+        return f"published by {papers()[str(result.system.source)].citation}"
+    return {"shipped": "measured", "local": "measured on this machine"}.get(result.origin, result.origin)
 
 
 def shots(result: Result) -> str:
@@ -118,9 +161,9 @@ def other_labels(result: Result) -> str:
     if supervision.source_examples is None and result.origin not in ("shipped", "local"):
         return supervision.also_used
     if supervision.source_examples is None:
-        return result.method.besides_labels(result.system.choices) or "no other labels"
+        return result.method.besides_labels(result.system.choices)
     if supervision.setting in FULLY_SUPERVISED:
-        return "full training set"
+        return "the whole training set"
     return f"{supervision.source_examples:,} {languages.name(supervision.source_language)} examples"
 
 
@@ -136,12 +179,17 @@ def interval(result: Result) -> str:
     ends = f"95% interval {result.low:.1f} to {result.high:.1f}"
     if result.origin == "imported":
         return f"{ends}, from the imported file"
-    sources = f"{result.examples:,} {'episodes' if result.problem.scope.episodes else 'queries'}"
+    sources = f"{result.examples:,} {queries(result)}"
     if (result.seeds or 0) > 1:
-        sources += f" and {result.seeds} support draws"
+        sources += f" and {result.seeds} support sets"
     if result.is_trained:
         sources += "; one training run"
     return f"{ends}, over {sources}"
+
+
+def duration(minutes: float) -> str:
+    hours, rest = divmod(max(1, round(minutes)), 60)
+    return f"{hours:,} h {rest} min" if hours else f"{rest} min"
 
 
 def p_value(p: float) -> str:
@@ -155,13 +203,12 @@ def gain(found: Gain) -> str:
 
 def details(result: Result) -> list[str]:
     """Everything that a reader should know about one number, a line at a time."""
-    kind_of_training = result.supervision.setting if result.supervision.setting in SETTINGS else ""
     lines = [
-        f"{system(result)} ({result.method.title}, {origin(result)})",
-        joined(languages.name(result.language), kind_of_training, shots(result)),
+        f"{system_and_method(result)} ({origin(result)})",
+        joined(languages.name(result.language), training(result), shots(result)),
         f"{metric(result.metric)} {result.value:.1f} on {result.dataset}",
         interval(result),
     ]
     if seen := other_labels(result):
-        lines.append(f"Besides its shots: {seen}")
+        lines.append(f"Besides its shots, it learns from {seen}.")
     return [line for line in (*lines, *notes(result)) if line]

@@ -18,9 +18,10 @@ def main_curves(results: Sequence[Result]) -> list[Results]:
         return curves
     chosen = [curve for curve in curves if any(result.origin in ("local", "imported") for result in curve)]
     shipped = [curve for curve in curves if curve[0].origin == "shipped" and curve not in chosen]
-    by_method = [_best_first(own) for own in _by_method(_one_for_each_model(shipped))]
-    chosen += [own[0] for own in by_method]
-    others = [curve for own in by_method for curve in own[1:]]
+    on_all_classes = [curve for curve in shipped if not (curve[0].problem.ways or curve[0].problem.scope.episodes)]
+    entrants = one_for_each_model(on_all_classes or shipped)
+    chosen += best_of_each_method([result for curve in entrants for result in curve])
+    others = [curve for curve in entrants if curve not in chosen]
     others.sort(key=lambda curve: (curve[0].model != curve[0].method.default_model, -curve[-1].value))
     chosen += others[: max(0, MOST_MEASURED - len(chosen))]
     for source in dict.fromkeys(curve[0].system.source for curve in curves if curve[0].is_published):
@@ -28,15 +29,14 @@ def main_curves(results: Sequence[Result]) -> list[Results]:
     return chosen
 
 
-def _by_method(curves: Sequence[Results]) -> list[list[Results]]:
-    names = dict.fromkeys(curve[0].system.method for curve in curves)
-    return [[curve for curve in curves if curve[0].system.method == name] for name in names]
+def best_of_each_method(results: Sequence[Result]) -> list[Results]:
+    return [_best_first(curves_of(own))[0] for own in grouped(results, lambda result: result.system.method).values()]
 
 
-def _one_for_each_model(curves: Sequence[Results]) -> list[Results]:
-    """A variant stands for its model only where the method's defaults were not measured."""
-    ranked = sorted(curves, key=lambda curve: (curve[0].is_headline, len(curve)))
-    return list({(curve[0].system.method, curve[0].model): curve for curve in ranked}.values())
+def one_for_each_model(curves: Sequence[Results]) -> list[Results]:
+    """And for each calibration. A variant stands for its model only where the method's defaults were not measured."""
+    ranked = sorted(curves, key=lambda curve: (not curve[0].system.choices, curve[0].is_headline, len(curve)))
+    return list({(own[0].system.method, own[0].model, own[0].system.calibration): own for own in ranked}.values())
 
 
 def _best_first(curves: Sequence[Results]) -> list[Results]:

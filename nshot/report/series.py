@@ -40,6 +40,14 @@ def curve_id(result: Result) -> str:
     return "~".join(filter(None, parts))
 
 
+def system_id(result: Result) -> str:
+    return f"{result.system.method}~{curve_id(result)}"
+
+
+def series_id(result: Result) -> str:
+    return "~".join(filter(None, [system_id(result), str(result.shots), result.supervision.shot_unit]))
+
+
 def headline(results: Iterable[Result]) -> list[Result]:
     return [result for result in results if result.is_headline]
 

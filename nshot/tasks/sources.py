@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import http.client
+import os
 import urllib.request
 import zlib
 from collections.abc import Mapping
@@ -16,7 +17,8 @@ from nshot import paths, progress
 from nshot.errors import NotDownloaded, NshotError
 from nshot.spec import digest
 
-GITHUB = "https://raw.githubusercontent.com"
+GITHUB = os.environ.get("NSHOT_GITHUB") or "https://raw.githubusercontent.com"
+"""A mirror will do, since every file is checked against its pinned checksum."""
 
 
 @dataclass(frozen=True)

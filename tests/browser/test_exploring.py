@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -14,9 +15,9 @@ def downloaded(page, button):
 
 
 def test_every_page_opens_and_a_phone_needs_no_sideways_scrolling(public_site, visit):
-    for path in ("", "shots", "baselines", "examples", "analysis", "playground", "your-data"):
+    for path in ("", "shots", "baselines", "examples", "analysis", "methods", "playground", "your-data", "run"):
         page = settled(visit(f"{public_site}/{path}", width=390))
-        if path not in ("playground", "your-data"):
+        if path not in ("methods", "playground", "your-data", "run"):
             expect(page.locator(".gtitle").first).to_be_visible()
         expect(page.get_by_test_id("stException").or_(page.get_by_role("dialog"))).to_have_count(0)
         assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth"), path
@@ -46,18 +47,27 @@ def test_filters_survive_a_change_of_page_and_a_shared_link_opens_the_same_view_
         expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def test_three_methods_share_a_chart_and_every_export_downloads(public_site, visit):
+def test_the_methods_share_a_chart_and_every_export_downloads(public_site, visit):
     page = settled(visit(f"{public_site}/shots?task=sib200&language=de&language=sw"))
     expect(page.locator(".annotation-text")).to_have_text(["German", "Swahili"])
-    for system in ("in-context, no other labels", "prototypes, no other labels", "transfer, 701 English examples"):
+    for system in ("Prompting with", "QuickFit with", "Prototypes with", "(trained on 701 English examples)"):
         expect(page.locator(".legend")).to_contain_text(system)
     expect(page.locator(".st-key-table-paired-tests")).to_contain_text("Significant")
 
     table, figure = page.locator(".st-key-table-scores"), page.locator(".st-key-figure-shots")
-    starts = {"CSV": b"\xef\xbb\xbfLanguage,", "Markdown": b"| Language |", "LaTeX": rb"\begin{tabular}"}
+    starts = {"CSV": b"\xef\xbb\xbfLanguage,", "Markdown": b"**Topic (SIB-200)", "LaTeX": rb"\begingroup"}
     for name, start in starts.items():
         assert downloaded(page, table.get_by_role("button", name=name)).startswith(start)
-    assert b"Swahili" in downloaded(page, figure.get_by_role("button", name="SVG"))
+    image = downloaded(page, figure.get_by_role("button", name="SVG")).decode()
+    assert all(words in image for words in ("Swahili", "Topic (SIB-200)", "♠ trained with bitext"))
+    alone = visit("about:blank")
+    alone.set_content(image)
+    frame = alone.locator("svg").first.bounding_box()
+    entries = [entry.bounding_box() for entry in alone.locator(".legendtext").all()]
+    assert len(entries) == page.locator(".legendtext").count()
+    assert all(above["y"] + above["height"] <= below["y"] + 1 for above, below in pairwise(entries))
+    for side, size in (("x", "width"), ("y", "height")):
+        assert all(entry[side] + entry[size] <= frame[side] + frame[size] for entry in entries)
     assert downloaded(page, figure.get_by_role("button", name="PNG")).startswith(b"\x89PNG")
 
 

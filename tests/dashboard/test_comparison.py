@@ -6,9 +6,10 @@ import plotly.graph_objects as go
 import pytest
 
 import nshot
-from nshot.dashboard.charts import curves, differences, style
+from nshot.dashboard.charts import curves, differences, sizes, style
 from nshot.dashboard.tables import comparison, paper_table
 from nshot.export.html import to_html
+from nshot.models.known import facts
 from nshot.report import series
 from tests import tiny, toy
 from tests.conftest import stored
@@ -73,7 +74,7 @@ def test_a_curve_has_its_scores_intervals_and_floor(prompt):
     curve, floor = go.Figure(curves.figure(rows, ["en"], style.Palette(rows), "")).data
     assert list(curve.y) == [result.value for result in rows]
     assert list(np.add(curve.y, curve.error_y.array)) == pytest.approx([result.high for result in rows])
-    assert (floor.name, floor.y) == ("Majority class", (25, 25))
+    assert (floor.name, floor.y) == ("Always giving the commonest label", (25, 25))
 
 
 def test_two_revisions_of_a_model_never_share_a_curve(prompt, tmp_path):
@@ -108,11 +109,30 @@ def test_the_ids_of_rows_in_shared_links_keep_their_meaning():
     assert (ours.first.system.method, ours.first.shots) == ("transfer", 16)
 
 
-def test_the_measured_systems_of_a_method_have_colours_of_their_own(scores):
-    labse = replace(
-        scores[0], system=replace(scores[0].system, method="prototypes", model="sentence-transformers/LaBSE")
-    )
-    results = [labse, *(result for result in scores if not result.is_published)]
-    palette = style.Palette([*scores, labse])
-    colours = {(result.system.method, result.model): palette.marker(result)["color"] for result in results}
-    assert len(set(colours.values())) == len(colours)
+def test_no_two_systems_of_a_task_look_alike(scores):
+    palette = style.Palette(scores)
+    for results in series.grouped(scores, lambda result: result.task).values():
+        markers = {(r.system.method, facts(r.model).name): (r.is_published, palette.marker(r)) for r in results}
+        looks = [(marker["color"], marker["symbol"].removesuffix("-open")) for _, marker in markers.values()]
+        assert len(set(looks)) == len(looks)
+        colours = [marker["color"] for is_published, marker in markers.values() if not is_published]
+        assert len(set(colours)) == len(colours)
+
+
+@pytest.mark.parametrize(("task", "other", "dataset"), [("sib200", "mldoc", "MLDoc"), ("uner", "conll", "CoNLL")])
+def test_rows_of_another_dataset_carry_its_name_and_are_not_the_default_comparison(task, other, dataset):
+    blocks = comparison.blocks_of(series.headline(stored(task=[task, other])))
+    rows = [row for block in blocks for row in block.rows]
+    for row, line in zip(rows, paper_table.sheet_of(blocks, task=task).lines, strict=True):
+        assert (f"on {dataset}" in line.cells[0].text) == (row.first.task == other)
+        assert (f"on {dataset}" in differences.name(row, task)) == (row.first.task == other)
+    baseline = differences.default_baseline(rows, task)
+    assert {row.first.task for row in (baseline, *differences.default_rivals(rows, baseline))} == {task}
+
+
+def test_a_line_by_model_size_is_named_for_its_own_family():
+    results = stored(task="xnli", language="sw")
+    lines = sizes.figure(sizes.with_sizes(results), style.Palette(results), 3)["data"]
+    published = [line for line in lines if "published" in line["name"]]
+    assert {line["name"].split(",")[0] for line in published} >= {"BLOOM", "XGLM"}
+    assert all(text.startswith(line["name"].split(",")[0]) for line in published for text in line["hovertext"])

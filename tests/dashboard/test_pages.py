@@ -8,7 +8,9 @@ from streamlit.testing.v1 import AppTest
 
 import nshot
 from nshot import paths
-from nshot.dashboard.findings import findings
+from nshot.dashboard.findings import COMPARISONS, findings
+from nshot.dashboard.running import job
+from nshot.dashboard.running.order import Order
 from tests import toy
 from tests.conftest import stored
 
@@ -57,17 +59,65 @@ def test_an_unknown_value_in_a_link_is_left_out_and_stays_text():
     assert r"!\[x\](y)" in app.warning[0].value
 
 
-def test_each_finding_links_to_a_view_with_results():
-    found = findings(stored())
-    assert len(found) == 4
-    for finding in found:
-        link = {
-            name: list(map(str, value)) if isinstance(value, list) else str(value)
-            for name, value in finding.link.items()
-        }
-        app = opened(finding.page, **link)
-        assert app.get("plotly_chart")
-        assert not app.warning
+FINDINGS = findings(stored())
+
+
+def test_every_comparison_has_its_results():
+    assert len(FINDINGS) == len(COMPARISONS)
+
+
+@pytest.mark.parametrize(("finding", "comparison"), zip(FINDINGS, COMPARISONS, strict=False))
+def test_a_finding_agrees_with_its_view_and_with_the_stored_examples(finding, comparison):
+    by_seed = """
+        SELECT language, seed, 100 * sum(correct) / sum(total) AS score FROM outcomes JOIN runs USING (run_id)
+        WHERE task = '{}' AND method = '{}' AND model = '{}' AND shots = {} AND variant = '' GROUP BY ALL
+    """
+    sides = (nshot.sql(by_seed.format(comparison.task, *side)) for side in (comparison.first, comparison.second))
+    first, second = (own.groupby("language")["score"].mean() for own in sides)
+    both = first.index.intersection(second.index)
+    if comparison.first.method == "transfer":
+        both = both.drop("en")
+    assert finding.sentence == comparison.wording.format(first[both].mean(), second[both].mean())
+
+    app = opened("shots", **finding.link, language="de", shots="2", method="tf-idf")
+    estimate = finding.gain.estimate
+    assert not app.warning
+    assert (
+        f"Mean of {len(both)} languages: {first[both].mean():.1f} against {second[both].mean():.1f}, a difference of "
+        f"{(first - second)[both].mean():+.1f} points (95% interval {estimate.low:+.1f} to {estimate.high:+.1f})"
+    ) in " ".join(element.value for element in app.markdown)
+
+
+def test_no_filter_changes_the_front_pages_answer():
+    def answer(**filters):
+        return [element.value for element in opened("overview", show="sib200", **filters).markdown[:2]]
+
+    assert answer()[0].startswith("**With 30 labels, use")
+    assert answer(shots="16", method="tf-idf", task="xnli") == answer()
+
+
+def test_a_model_has_one_name_in_the_filter_and_an_old_link_finds_it():
+    [*_, models] = opened("baselines", model="mBERT").sidebar.multiselect
+    assert models.value == ["google-bert/bert-base-multilingual-cased"]
+    assert len(set(models.options)) == len(models.options)
+
+
+def test_a_public_host_gives_a_command_and_a_file_that_plan_the_same_runs(toy_data, tmp_path):
+    app = opened("run", task="mldoc", language="de", method=["tf-idf"], shots=["0", "2"], seeds="2")
+    assert "Start" not in [button.label for button in app.button]
+    assert app.code[-1].value == "nshot run --method tf-idf --task mldoc --languages de --shots 2 --seeds 0,1"
+    order = Order("mldoc", ("de",), {"tf-idf": ()}, (0, 2), 2)
+    assert nshot.run(toy.write("e.toml", order.file()), dry_run=True)["left"].tolist() == [2]
+    with pytest.raises(nshot.NshotError, match="public host"):
+        job.start(order)
+
+
+def test_a_link_starts_no_run_and_names_no_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("NSHOT_MODE", "local")
+    app = opened("run", task="sib200", method="prototypes", model=str(tmp_path))
+    assert job.latest is None
+    assert "left out" in app.warning[0].value
+    assert str(tmp_path) not in app.code[-1].value
 
 
 def test_imported_and_own_results_appear_on_the_explore_pages(monkeypatch):
@@ -77,7 +127,7 @@ def test_imported_and_own_results_appear_on_the_explore_pages(monkeypatch):
     )
     nshot.import_results(toy.write("s.csv", f"model,task,language,method,shots,metric,value,split\n{rows}"))
     nshot.run(data=toy.tickets(), method="tf-idf")
-    for model, name, pages in [("Mine", "Mine", EXPLORE), ("character n-grams", "Character n-grams", EXPLORE[:4])]:
+    for model, name, pages in [("Mine", "Mine", EXPLORE), ("character n-grams", "character n-grams", EXPLORE[:4])]:
         for page in pages:
             app = opened(page, model=model)
             assert not app.error
@@ -103,7 +153,7 @@ def test_a_click_that_still_carries_the_old_address_keeps_the_last_edit(monkeypa
     app.switch_page("pages/playground.py").run()
 
     def query():
-        return next(field for field in app.text_input if field.label == "Query")
+        return next(field for field in app.text_area if field.label == "Query")
 
     query().set_value("first").run()
     old = dict(app.query_params)
@@ -118,7 +168,7 @@ def test_browsing_imports_no_torch():
 import sys
 from streamlit.testing.v1 import AppTest
 app = AppTest.from_file({str(paths.HOME / "app.py")!r}, default_timeout=120).run()
-for page in {[*EXPLORE, "playground", "your-data"]}:
+for page in {[*EXPLORE, "methods", "playground", "your-data", "run"]}:
     assert not app.switch_page(f"pages/{{page}}.py").run().exception
 print(sorted({{"torch", "transformers", "plotly"}} & sys.modules.keys()))
 """

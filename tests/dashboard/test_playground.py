@@ -9,7 +9,7 @@ from nshot import paths, progress
 from nshot.dashboard import turns
 from nshot.dashboard.playground import host
 from nshot.drafts import live
-from nshot.drafts.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels
+from nshot.drafts.draft import PUBLIC_CHARACTERS, Draft, presets, read_demonstrations, read_labels, typed_labels
 from nshot.errors import NshotError
 from nshot.formats.files import read
 from nshot.formats.limits import PUBLIC
@@ -19,6 +19,7 @@ from nshot.methods import get_method
 from nshot.methods.transfer import trained
 from nshot.models import memory
 from nshot.models.hub import find_model
+from nshot.models.language_model import LanguageModel
 from nshot.models.shared import Shared
 
 
@@ -235,3 +236,14 @@ def test_new_work_goes_ahead_of_work_that_has_given_way(monkeypatch):
         long.give_way()
         order.append("long work")
     assert order == ["first prompt", "second prompt", "long work"]
+
+
+def test_labels_are_split_at_the_commas_of_any_script():
+    assert read_labels('好，坏、"a，b", جيد، سيئ') == ("好", "坏", "a，b", "جيد", "سيئ")
+    assert read_labels(typed_labels(("a，b", "c"))) == ("a，b", "c")
+
+
+def test_an_answer_that_reaches_its_limit_is_marked(tiny_gpt, monkeypatch):
+    for written, is_cut in (("abcde", True), ("ab", False)):
+        monkeypatch.setattr(LanguageModel, "generate", lambda _, prompts, *__, text=written: [text] * len(prompts))
+        assert live.by_shots(Draft(text="a", max_tokens=6), find_model(tiny_gpt), Shared())[0].is_cut == is_cut

@@ -107,7 +107,7 @@ def test_each_page_of_results_has_its_name_explanation_and_colour(initials, page
         choices[page]["against"] = "measured~mldoc~first letters~initials~1~per-class"
     shown = everything_on(opened(page, task="mldoc", **choices.get(page, {})))
     assert "first letters" in shown
-    assert "(letter voting" in shown
+    assert "Letter voting with" in shown
     assert Initials.explanation in shown
     assert Initials.colour in shown or page == "examples"  # which draws no system
 
@@ -120,7 +120,7 @@ def test_your_data_compares_it_and_the_playground_asks_it(initials, monkeypatch)
     next(button for button in app.button if button.label == "Compare methods").click().run()
     [chart] = app.get("plotly_chart")
     colours = {trace["name"]: trace.get("marker", {}).get("color") for trace in json.loads(chart.proto.spec)["data"]}
-    assert colours["first letters (letter voting, no other labels)"] == Initials.colour
+    assert colours["Letter voting with first letters"] == Initials.colour
     assert Initials.explanation in everything_on(app)
     assert "Letter voting" in next(box for box in app.selectbox if box.label == "Method").options
 
@@ -134,4 +134,4 @@ def test_your_data_compares_it_and_the_playground_asks_it(initials, monkeypatch)
 def test_its_results_still_open_where_it_is_not_registered(initials):
     del METHODS["initials"]
     nshot.run(method="tf-idf", task="mldoc", languages="en", shots=3)
-    assert "(initials" in everything_on(opened("shots", task="mldoc"))
+    assert "Initials with" in everything_on(opened("shots", task="mldoc"))

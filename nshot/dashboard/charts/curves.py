@@ -1,7 +1,7 @@
 """Score against shot count."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import log2
 from typing import Any
 
@@ -9,7 +9,8 @@ from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.report import labels
 from nshot.report.series import curves_of, grouped
-from nshot.store.results import FEW_SHOT_CLASSIFIER, Result
+from nshot.store.results import Result
+from nshot.tasks import all_tasks
 
 FAMILIAR = ("de", "sw", "zh", "es", "fr", "hi", "ru", "fa", "hu")
 PANELS = 3
@@ -39,13 +40,14 @@ def figure(
     across: int = 3,
     grouping: str = "",
     by_total: bool = False,
+    names: Mapping[str, str] | None = None,
 ) -> style.Chart:
     """A panel for each language. Shots in different units are drawn by their totals, as all are with `by_total`."""
     units = {result.supervision.shot_unit for result in results} - {None}
     by_total = by_total or len(units) > 1
     counts = {result: result.supervision.support_size if by_total else result.shots for result in results}
     x_values = {result: count for result, count in counts.items() if count is not None}
-    names = {
+    names = names or {
         code: labels.joined(languages.name(code), group)
         for group, codes in languages.grouped(panels, grouping).items()
         for code in codes
@@ -55,8 +57,9 @@ def figure(
     lines, traces = _lines(list(x_values)), []
     drawn: Counter[tuple[str, str]] = Counter()
     for number, line in enumerate(lines):
-        last, marker = line[-1], palette.marker(line[-1])
-        dash = DASHES[drawn[last.system.method, last.model] % len(DASHES)]
+        last = line[-1]
+        repeat = drawn[last.system.method, last.model]
+        marker, dash = palette.marker(last, repeat=repeat), DASHES[repeat % len(DASHES)]
         drawn[last.system.method, last.model] += 1
         nudge = 0.06 * (number - (len(lines) - 1) / 2) / max(1, len(lines) / 4)  # keeps intervals from overlapping
         for index, (language, own) in enumerate(grouped(line, lambda result: result.language).items()):
@@ -83,19 +86,33 @@ def figure(
     return style.chart([*traces, *_floors(list(x_values), ends, places)], title, height, **layout)
 
 
+def by_labels(results: Sequence[Result], palette: style.Palette, title: str, budget: int) -> style.Chart:
+    """One language, with a line at the number of labels that the visitor has."""
+    chart = figure(results, [results[0].language], palette, title, by_total=True)
+    layout = chart["layout"]
+    x = min(_position(budget), layout["xaxis"]["range"][1])
+    line = {"color": style.GREY, "width": 1}
+    layout["shapes"] = [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}]
+    side = "right" if x > layout["xaxis"]["range"][1] / 2 else "left"
+    layout["annotations"] = [style.label(f"You have {budget:,}", x=x, xref="x", y=1, xanchor=side)]
+    layout["height"] -= 40
+    return chart
+
+
 def legend(result: Result, with_unit: bool = False) -> str:
-    measured_here = result.origin in ("shipped", "local")
-    parts = [result.method.title] if measured_here else [_setting(result), result.origin]
-    parts.append(labels.other_labels(result))
+    parts = []
+    if result.origin not in ("shipped", "local"):
+        parts += [labels.training(result), labels.origin(result)]
+    if seen := labels.other_labels(result):
+        parts.append(f"trained on {seen}" if result.is_trained else f"also uses {seen}")
     if with_unit and result.supervision.shot_unit:
-        parts.append(result.supervision.shot_unit)
+        parts.append("shots per class" if result.supervision.shot_unit == "per-class" else "shots in all")
     if result.problem.sample:
-        parts.append(f"{result.problem.sample:,} queries")
-    return f"{labels.system(result)} ({labels.joined(*parts)})"
-
-
-def _setting(result: Result) -> str:
-    return "" if result.supervision.setting == FEW_SHOT_CLASSIFIER else result.supervision.setting
+        parts.append(f"on {result.problem.sample:,} {labels.queries(result)}")
+    if result.task in all_tasks() and result.is_published and result.dataset != all_tasks()[result.task].dataset:
+        parts.append(f"on {result.dataset}")
+    remarks = labels.joined(*parts)
+    return f"{labels.system_and_method(result)} ({remarks})" if remarks else labels.system_and_method(result)
 
 
 def _lines(results: Sequence[Result]) -> list[list[Result]]:
@@ -110,7 +127,7 @@ def _lines(results: Sequence[Result]) -> list[list[Result]]:
 def _floors(results: Sequence[Result], ends: list[float], places: dict[str, dict[str, str]]) -> list[dict[str, Any]]:
     by_size = sorted(results, key=lambda result: result.examples or 0)
     floors = {result.language: result.floor for result in by_size if result.floor is not None}
-    name = "Copying the input" if any(result.kind == "translation" for result in results) else "Majority class"
+    name = labels.floor(by_size[-1])
     drawn = floors and max(floors.values()) > min(result.value for result in results) - FLOOR_IN_REACH
     return [
         {

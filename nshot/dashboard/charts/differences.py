@@ -1,11 +1,13 @@
 """Each language's difference from a chosen baseline."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.dashboard.tables.comparison import Row
+from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.series import why_apart
 from nshot.store.results import ZERO_SHOT_TRANSFER
@@ -13,28 +15,46 @@ from nshot.store.results import ZERO_SHOT_TRANSFER
 RIVALS = 3
 
 
-def name(row: Row) -> str:
-    first, setting = row.first, row.first.supervision.setting
-    parts = [setting if setting in labels.SETTINGS else first.method.title]
-    if setting != ZERO_SHOT_TRANSFER:
-        parts.append(labels.shots(first))
-    return f"{labels.system(first)} ({labels.joined(*parts, labels.origin(first))})"
+def name(row: Row, task: str = "") -> str:
+    """A row of another task than the page's says so."""
+    first = row.first
+    shots = "" if first.supervision.setting == ZERO_SHOT_TRANSFER else labels.shots(first)
+    training = labels.training(first) if first.is_published or first.is_trained else ""
+    remarks = labels.joined(
+        training, shots, labels.other_dataset(list(row.results.values()), task), labels.origin(first)
+    )
+    return f"{labels.system_and_method(first)} ({remarks})"
 
 
-def default_baseline(rows: Sequence[Row]) -> Row:
-    """Published zero-shot mBERT, where the task has it."""
-    return max(rows, key=lambda row: (row.first.model == "mBERT", row.first.supervision.setting == ZERO_SHOT_TRANSFER))
+def default_baseline(rows: Sequence[Row], task: str = "") -> Row:
+    """Zero-shot mBERT, and as published if it is. Without it, a measured row with as many shots as most papers use."""
+    own = [row for row in rows if row.first.task == task] or rows
+    published = Counter(row.first.shots for row in own if row.first.is_published)
+
+    def merit(row: Row) -> tuple:
+        first = row.first
+        if (facts(first.model).name, first.supervision.setting) == ("mBERT", ZERO_SHOT_TRANSFER):
+            return 2, first.is_published, 0
+        return int(not first.is_published), published[first.shots], _mean(row)
+
+    return max(own, key=merit)
 
 
 def default_rivals(rows: Sequence[Row], baseline: Row) -> list[Row]:
-    """The strongest few from the baseline's own table, and what was measured here."""
+    """The strongest few that were published for the same data and shots, and as many that were measured."""
+    base = baseline.first
     others = [row for row in rows if row is not baseline and row.results.keys() & baseline.results.keys()]
-    alike = [row for row in others if row.first.supervision.setting == baseline.first.supervision.setting]
-    theirs = [
-        row for row in alike if row.first.is_published and row.first.system.source == baseline.first.system.source
-    ]
-    theirs.sort(key=lambda row: -fmean(result.value for result in row.results.values()))
+    others = sorted((row for row in others if row.first.task == base.task), key=lambda row: -_mean(row))
+    alike = [row for row in others if row.first.shots == base.shots and row.first.is_trained <= base.is_trained]
+    if base.supervision.setting == ZERO_SHOT_TRANSFER:
+        alike = [row for row in others if row.first.supervision.setting == ZERO_SHOT_TRANSFER]
+    published = [row for row in alike if row.first.is_published]
+    theirs = [row for row in published if row.first.system.source == base.system.source] or published
     return [*theirs[:RIVALS], *[row for row in alike if not row.first.is_published][:RIVALS]] or others[:RIVALS]
+
+
+def _mean(row: Row) -> float:
+    return fmean(result.value for result in row.results.values())
 
 
 def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:
@@ -50,7 +70,12 @@ def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:
 
 
 def figure(
-    baseline: Row, rivals: Sequence[Row], palette: style.Palette, grouping: str = "", upright: bool = False
+    baseline: Row,
+    rivals: Sequence[Row],
+    palette: style.Palette,
+    grouping: str = "",
+    upright: bool = False,
+    task: str = "",
 ) -> style.Chart:
     """`upright` lists the languages down the side, for a narrow screen."""
     shared = [code for code in baseline.results if any(code in rival.results for rival in rivals)]
@@ -66,6 +91,7 @@ def figure(
     traces = []
     for number, rival in enumerate(rivals):
         pairs = [(rival.results[c], baseline.results[c]) for c in place if c in rival.results]
+        repeat = sum(other.first.model == rival.first.model for other in rivals[:number])
         apart = [why_apart(*pair) for pair in pairs]
         nudge = 0.5 * (number - (len(rivals) - 1) / 2) / len(rivals)
         where, gaps = [place[ours.language] + nudge for ours, _ in pairs], [a.value - b.value for a, b in pairs]
@@ -76,10 +102,10 @@ def figure(
                 bars=False,
                 y=where if upright else gaps,
                 mode="markers+text",
-                marker=palette.marker(rival.first, size=9),
+                marker=palette.marker(rival.first, size=9, repeat=repeat),
                 text=["≠" if why else "" for why in apart],
                 textposition="middle right" if upright else "top center",
-                name=style.text(f"{name(rival)} ≠" if all(apart) else name(rival)),
+                name=style.text(f"{name(rival, task)} ≠" if all(apart) else name(rival, task)),
                 hovertext=[
                     style.hover(filter(None, [f"{gap:+.1f} from {theirs.value:.1f}", why, *labels.details(ours)]))
                     for (ours, theirs), gap, why in zip(pairs, gaps, apart, strict=True)
@@ -94,4 +120,5 @@ def figure(
     gaps_axis = style.axis(f"{labels.metric(baseline.first.metric)} minus the baseline's", **zero)
     x, y = (gaps_axis, codes_axis) if upright else (codes_axis, gaps_axis)
     height = 24 * len(ticks) + 20 if upright else 320
-    return style.chart(traces, f"Difference from {name(baseline)}", height, xaxis=x, yaxis=y)
+    title = f"{labels.task_title(baseline.first.task)}: difference from {name(baseline, task)}"
+    return style.chart(traces, title, height, xaxis=x, yaxis=y)

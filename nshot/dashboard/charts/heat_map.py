@@ -1,5 +1,6 @@
 """The overview's map of languages by tasks."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
@@ -12,6 +13,8 @@ from nshot.report.series import curves_of, grouped, headline, why_apart
 from nshot.store.results import Result
 
 GREYS = [[0, "#FBFBFA"], [0.5, "#E0DFDA"], [1, "#96948C"]]
+MOST_TASKS = 7
+"""The headings of more would not fit side by side."""
 GAP = 0.35
 """The space between two tasks, as a share of a column's width."""
 
@@ -28,8 +31,9 @@ def columns_of(results: Sequence[Result]) -> list[list[Result]]:
     published = grouped((result for result in results if result.is_published), lambda result: result.task)
     reach = {task: len(_languages(own)) for task, own in candidates.items()}
     tasks = [task for task in reach if reach[task] > 1] or list(reach)
+    tasks = sorted(tasks, key=lambda task: -reach[task])[:MOST_TASKS]
     columns = []
-    for task in sorted(tasks, key=lambda task: -reach[task]):
+    for task in tasks:
         metric = labels.metrics_of(task, candidates[task])[0]
         curve = max(curves_of(result for result in candidates[task] if result.metric == metric), key=_merit)
         if not curve[0].is_published:
@@ -102,23 +106,24 @@ def figure(columns: list[list[Result]], grouping: str) -> style.Chart:
     headings = []
     for task in tasks:
         own = [(column[0], place) for column, place in zip(columns, places, strict=True) if column[0].task == task]
-        caption = style.lines([facts(own[-1][0].model).name, labels.metric(own[-1][0].metric)])
+        caption = style.lines([*textwrap.wrap(facts(own[-1][0].model).name, 13), labels.metric(own[-1][0].metric)])
         heading = f"<b>{style.text(labels.short_title(task))}</b><br><span style='font-size:10px'>{caption}</span>"
-        headings.append(style.label(heading, x=(own[0][1] + own[-1][1]) / 2, xref="x", y=1, yshift=48))
+        headings.append(style.label(heading, x=(own[0][1] + own[-1][1]) / 2, xref="x", y=1, yshift=26))
     shots = {"tickvals": places, "ticktext": [_tick(column[0]) for column in columns], "tickfont": {"size": 11}}
     return style.chart(
         traces,
-        "Score by language and task, with the fewest and the most shots",
+        "Score by language and task. The numbers above the columns are shots",
         45 + 24 * len(ticks),
         xaxis=style.axis(side="top", tickangle=0, showgrid=False, range=[-0.5, places[-1] + 0.5], **shots),
         yaxis=style.axis(
             "Language", range=[len(ticks) - 0.5, -0.5], showgrid=False, tickvals=list(range(len(ticks))), ticktext=ticks
         ),
         annotations=headings,
-        margin={"l": 10, "r": 10, "t": 148, "b": 10},
+        margin={"l": 10, "r": 10, "t": 135, "b": 10},
     )
 
 
 def _tick(result: Result) -> str:
-    count = "all data" if result.shots is None else labels.shot_count(result.shots)
-    return f"<i>paper,<br>{count}</i>" if result.is_published else count.replace(" ", "<br>")
+    if result.is_published and result.shots == 0:
+        return "<i>paper</i>"
+    return "all" if result.shots is None else str(result.shots)

@@ -6,7 +6,6 @@ from nshot.dashboard.charts import style
 from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.series import grouped
-from nshot.store.published import papers
 from nshot.store.results import Result
 
 UNITS = {"M": 1e6, "B": 1e9}
@@ -28,19 +27,25 @@ def with_sizes(results: Sequence[Result]) -> dict[Result, float]:
     return {result: size for result, size in sizes.items() if result.shots in shots}
 
 
+def _family(result: Result) -> str:
+    """A paper names a model by its family and then its size, as in GPT-3 175B."""
+    return result.model.split()[0]
+
+
 def figure(sizes: dict[Result, float], palette: style.Palette, across: int) -> style.Chart:
-    """Takes one language. There is a panel for each shot count, and a paper's models form one line."""
+    """Takes one language. There is a panel for each shot count, and a paper's models of one family form one line."""
     panels = grouped(sorted(sizes, key=lambda result: (result.shots, sizes[result])), lambda result: result.shots or 0)
-    traces, legend_groups = [], dict[str, str]()
+    traces, legend_groups, families = [], dict[str, str](), dict[str, int]()
     for number, panel in enumerate(panels.values()):
-        lines = grouped(panel, lambda r: (r.system.source, r.problem.split) if r.is_published else r.curve)
+        lines = grouped(panel, lambda r: (r.system.source, r.problem.split, _family(r)) if r.is_published else r.curve)
         for line in lines.values():
             first = line[0]
             name, marker = labels.system(first), palette.marker(first)
             if first.is_published:
                 split = f"{first.problem.split} split" if first.problem.split else ""
-                name = labels.joined(papers()[str(first.system.source)].citation, "published", split)
-                marker = {"color": style.GREY, "symbol": "circle-open", "size": 8, "line": {"width": 2}}
+                name = labels.joined(_family(first), labels.origin(first), split)
+                symbol = style.SYMBOLS[families.setdefault(name, len(families)) % len(style.SYMBOLS)]
+                marker = {"color": style.GREY, "symbol": f"{symbol}-open", "size": 8, "line": {"width": 2}}
             traces.append(
                 style.points(
                     line,

@@ -2,9 +2,8 @@
 
 import html
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from typing import Any
 
 from nshot.methods import METHODS
@@ -16,15 +15,19 @@ Chart = dict[str, Any]
 
 COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
-    *("#AA4499", "#999933", "#7B68C8", "#44AA99", "#CC6677", "#A6761D"),
+    *("#7B68C8", "#999933", "#A6761D", "#AA4499", "#44AA99", "#CC6677"),
+    *("#4D9221", "#8C564B", "#17BECF", "#C51B7D"),
 )
 """These are mostly Okabe and Ito's palette and then Tol's, both made for colour-blind readers."""
-SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down")
+SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "star", "cross", "hexagon")
 GREY = "#8A8F98"
 BLUES = [[0, "#FAFCFE"], [0.5, "#C6E1F3"], [1, "#3F97D3"]]
 """Dark text is readable on all these shades."""
 MARKERS_EXPLAINED = "Filled markers are measured. Open markers are published."
-LINE = 17
+FONT = "Arial, Helvetica, sans-serif"
+"""A saved image cannot carry the page's own font, and another would not fit the layout."""
+_ORIGINS = ("shipped", "local", "imported", "published")
+LINE = 19
 """The height of a line of a legend or title."""
 
 
@@ -32,25 +35,33 @@ class Palette:
     """A colour and a symbol for each method with each model, the same on every page whatever the filters.
 
     A method's own colour goes to its default model or, without results for that, to its first. No other system has it.
+    Two systems of one task share a colour only when the colours run out, and then their symbols differ.
     """
 
     def __init__(self, everything: Sequence[Result]) -> None:
-        counts = Counter(
-            (("shipped", "local", "imported", "published").index(r.origin), _system(r)) for r in everything
-        )
+        counts: Counter[tuple[int, tuple[str, str]]] = Counter()
+        tasks = defaultdict(set)
+        for result in everything:
+            counts[_ORIGINS.index(result.origin), _system(result)] += 1
+            tasks[_system(result)].add(result.task)
         systems = list(dict.fromkeys(key[1] for key in sorted(counts, key=lambda key: (key[0], -counts[key]))))
-        self._numbers, self._colours = {system: number for number, system in enumerate(systems)}, {}
-        for method in METHODS.values():
-            own = [system for system in systems if system[0] == method.name]
+        self._looks: dict[tuple[str, str], tuple[str, int]] = {}
+        for number, method in enumerate(METHODS.values()):
             default = method.name, facts(method.default_model).name
-            if own:
-                self._colours[default if default in own else own[0]] = method.colour
-        taken = {method.colour for method in METHODS.values()}
-        free = cycle(colour for colour in COLOURS if colour not in taken)
-        self._colours |= {system: next(free) for system in systems if system not in self._colours}
+            if own := [system for system in systems if system[0] == method.name]:
+                self._looks[default if default in own else own[0]] = method.colour, number
+        free = [colour for colour in COLOURS if colour not in {method.colour for method in METHODS.values()}]
+        for system in (system for system in systems if system not in self._looks):
+            beside = [look for other, look in self._looks.items() if tasks[other] & tasks[system]]
+            colours, symbols = (Counter(look[part] for look in beside) for part in (0, 1))
+            colour = min(free, key=colours.__getitem__)
+            symbol = min(range(len(SYMBOLS)), key=lambda number: ((colour, number) in beside, symbols[number]))
+            self._looks[system] = colour, symbol
 
-    def marker(self, result: Result, size: int = 8) -> dict[str, Any]:
-        colour, symbol = self._colours[_system(result)], SYMBOLS[self._numbers[_system(result)] % len(SYMBOLS)]
+    def marker(self, result: Result, size: int = 8, repeat: int = 0) -> dict[str, Any]:
+        """`repeat` counts the traces that a chart has of this system already."""
+        colour, number = self._looks[_system(result)]
+        symbol = SYMBOLS[(number + repeat) % len(SYMBOLS)]
         if result.is_published:
             return {"color": colour, "symbol": f"{symbol}-open", "size": size, "line": {"width": 2, "color": colour}}
         return {"color": colour, "symbol": symbol, "size": size, "line": {"width": 0, "color": colour}}
@@ -106,12 +117,15 @@ def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
 
 
 def chart(traces: list[dict[str, Any]], title: str, height: int, **layout: Any) -> Chart:
-    """`height` is that of the plot. The title and the legend add to it."""
+    """`height` is that of the plot. The title and the legend add to it. The legend also explains any marks."""
+    for explained in labels.marks_in(trace.get("name", "") for trace in traces if trace.get("showlegend")):
+        unseen = {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": {"opacity": 0}}
+        traces = [*traces, unseen | {"name": explained, "showlegend": True}]
     legend = sum(bool(trace.get("showlegend")) for trace in traces)
     shared = {
         "title": {
             "text": text(title),
-            "font": {"size": 15},
+            "font": {"size": 15, "family": FONT},
             "yref": "container",
             "y": 1,
             "yanchor": "top",
@@ -121,7 +135,7 @@ def chart(traces: list[dict[str, Any]], title: str, height: int, **layout: Any) 
         "margin": {"l": 10, "r": 10, "t": 60, "b": 10},
         "showlegend": legend > 0,
         "legend": {
-            "orientation": "h",
+            "orientation": "v",
             "yref": "container",
             "y": 0,
             "yanchor": "bottom",
@@ -129,6 +143,7 @@ def chart(traces: list[dict[str, Any]], title: str, height: int, **layout: Any) 
             "maxheight": 0.6,
             "tracegroupgap": 0,
         },
+        "font": {"family": FONT},
         "hoverlabel": {"align": "left"},
         "hovermode": "closest",
     }
@@ -167,15 +182,15 @@ def label(markup: str, **where: Any) -> dict[str, Any]:
     return {"text": markup, "showarrow": False, "font": {"size": 13}, **placed}
 
 
-def for_phone(original: Chart) -> Chart:
+def wrapped_to(original: Chart, characters: int) -> Chart:
     """Plotly wraps no text by itself."""
 
     def wrapped(markup: str, width: int) -> list[str]:
         return textwrap.wrap(html.unescape(markup), width)
 
     layout = original["layout"]
-    title = wrapped(layout["title"]["text"], 42)
-    traces = [trace | {"name": lines(wrapped(trace.get("name", ""), 46))} for trace in original["data"]]
+    title = wrapped(layout["title"]["text"], characters * 4 // 5)
+    traces = [trace | {"name": lines(wrapped(trace.get("name", ""), characters))} for trace in original["data"]]
     above = LINE * (len(title) - 1)
     below = LINE * sum(trace["name"].count("<br>") + 0.3 for trace in traces if trace.get("showlegend"))
     changes = {

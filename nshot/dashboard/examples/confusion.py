@@ -51,7 +51,7 @@ def _items(answer: str, kind: str) -> set[tuple[str, object]]:
     return {(answer, None)}
 
 
-def figure(pairs: Counter[tuple[str, str]], unit: str) -> style.Chart:
+def figure(pairs: Counter[tuple[str, str]], unit: str, about: str) -> style.Chart:
     """Each cell is shaded by its share of its true label."""
     true: Counter[str] = Counter()
     for (gold, prediction), count in pairs.items():
@@ -72,5 +72,6 @@ def figure(pairs: Counter[tuple[str, str]], unit: str) -> style.Chart:
     title = f"Confusion matrix, in {unit}"
     if len(true) > MOST_LABELS:
         title += f": the {MOST_LABELS} commonest labels"
+    title += f". {about}"
     axes = {"xaxis": style.axis("Predicted", **ticks), "yaxis": style.axis("True", autorange="reversed", **ticks)}
     return style.chart([trace], title, 130 + 22 * len(names), **axes)

@@ -1,19 +1,21 @@
 """The parts of the Examples page."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
-from nshot.dashboard import links
+from nshot import languages
+from nshot.dashboard import frame, links
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.charts.style import point_id
-from nshot.dashboard.examples import confusion, sentences
+from nshot.dashboard.examples import confusion, prompts, sentences
 from nshot.dashboard.examples.stored_run import StoredRun, disagreements, errors, stored_run
-from nshot.dashboard.examples.texts import RunTexts, as_draft, demonstrations_of, texts_of
+from nshot.dashboard.examples.texts import RunTexts, texts_of
 from nshot.dashboard.tables import display as tables
-from nshot.drafts.draft import MOST_DEMONSTRATIONS
 from nshot.errors import NotDownloaded, NshotError
 from nshot.example import WORD_KINDS, Example
-from nshot.export.sheet import without_empty_columns
+from nshot.export.sheet import Sheet, without_empty_columns
 from nshot.export.writers import escape_markdown
 from nshot.metrics.outcomes import COPIED, RIGHT
 from nshot.report import labels
@@ -21,7 +23,7 @@ from nshot.store.results import Result
 from nshot.store.significance import LEVEL, p_value
 from nshot.tasks import all_tasks
 
-ROWS, SENTENCES_SHOWN = 50, 8
+ROWS, SENTENCES_SHOWN, QUERIES_LISTED = 50, 8, 500
 STORED_AS = {RIGHT: "(a reference)", COPIED: "(repeats the prompt)"}
 
 
@@ -50,16 +52,19 @@ def load_texts(result: Result, run: StoredRun) -> RunTexts:
         return nothing
 
 
-def by_label(run: StoredRun, kind: str) -> None:
+def by_label(result: Result, run: StoredRun) -> None:
+    kind = result.kind
     if not (pairs := confusion.label_pairs(run.outcomes, kind)):
         return
     many = len(set(sum(pairs, ()))) > 10
-    chart, table = (st.container(), st.container()) if many else st.columns([3, 2])
+    both = st.container(horizontal=not many)  # it wraps where the window is too narrow for both
+    chart, table = both.container(width="stretch" if many or frame.narrow() else 470), both.container(width="content")
+    figure = confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries", _about(result))
     with chart:
-        charts.show(confusion.figure(pairs, "words" if kind in WORD_KINDS else "queries"), "confusion", wide=many)
+        charts.show(figure, "confusion", wide=many, characters=120 if many else 62)
     with table:
         st.markdown("**Scores by label**", help=labels.TERMS["per label"])
-        tables.show(confusion.per_label(run.outcomes, kind), "labels")
+        tables.show(confusion.per_label(run.outcomes, kind), "labels", f"{_about(result)}: scores by label")
     if kind in WORD_KINDS:
         kept = run.outcomes["prediction"].count()
         caption = f"From the {kept:,} sentences whose predictions were kept, of {len(run.outcomes):,}."
@@ -68,8 +73,8 @@ def by_label(run: StoredRun, kind: str) -> None:
         st.caption(caption)
 
 
-def mistakes(run: StoredRun, texts: RunTexts, kind: str) -> None:
-    wrong = errors(run.outcomes)
+def mistakes(result: Result, run: StoredRun, texts: RunTexts) -> None:
+    wrong, kind = errors(run.outcomes), result.kind
     confident = wrong["confidence"].notna().any()
     st.subheader(
         "The most confident errors" if confident else "The worst sentences" if kind in WORD_KINDS else "Errors",
@@ -79,10 +84,11 @@ def mistakes(run: StoredRun, texts: RunTexts, kind: str) -> None:
         st.caption("There are none.")
     elif kind in WORD_KINDS and texts.queries:
         st.caption("Wrong arcs are dashed." if kind == "parsing" else "A wrong tag is struck out, above the true one.")
-        _sentences(wrong, texts, kind, {"prediction": ""})
+        _sentences(_page_of(wrong, SENTENCES_SHOWN, "errors", point_id(result)), texts, kind, {"prediction": ""})
     else:
-        st.caption(f"{min(ROWS, len(wrong))} of {len(wrong):,}.")
-        tables.show(_listed(wrong, texts, {"prediction": "Predicted"}), "errors")
+        st.caption(f"There are {len(wrong):,}. Click one for more.")
+        shown = _listed(_page_of(wrong, ROWS, "errors", point_id(result)), texts, {"prediction": "Predicted"})
+        tables.show(shown, "errors", f"{_about(result)}: errors")
 
 
 def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: RunTexts, kind: str) -> None:
@@ -95,9 +101,9 @@ def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: Ru
     theirs = stored_run(other, run.seed)
     split = disagreements(run.outcomes, theirs.outcomes)
     sentence = (
-        f"This system does better on {(split['lead'] > 0).sum():,} of the queries, and "
-        f"{labels.system_and_method(other)} on {(split['lead'] < 0).sum():,}. "
-        f"Over all seeds they score {result.value:.1f} and {other.value:.1f}"
+        f"This system ({labels.full_name(result)}) makes fewer mistakes on {(split['lead'] > 0).sum():,} queries, and "
+        f"the other ({labels.full_name(other)}) on {(split['lead'] < 0).sum():,}. "
+        f"Over all support sets they score {result.value:.1f} and {other.value:.1f}"
     )
     if (p := p_value(result, other)) is not None:
         sentence += f", a difference that is {'significant' if p < LEVEL else 'not significant'} ({labels.p_value(p)})"
@@ -106,45 +112,56 @@ def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: Ru
     if kind in WORD_KINDS and texts.queries:
         _sentences(split.head(3), texts, kind, {"prediction": "This system", "other": "The other system"})
     elif len(split):
-        tables.show(_listed(split, texts, {"prediction": "This system", "other": "The other"}), "disagreements")
+        shown = _listed(split.head(ROWS), texts, {"prediction": "This system", "other": "The other"})
+        tables.show(shown, "disagreements", f"{_about(result)}: against {labels.full_name(other)}")
 
 
 def exact_prompt(result: Result, run: StoredRun, texts: RunTexts) -> None:
-    known = [
-        name for name in dict.fromkeys([*errors(run.outcomes).index, *run.outcomes.index]) if name in texts.queries
-    ]
-    if not (texts.prompt and known):
+    in_order = dict.fromkeys([*errors(run.outcomes).index, *run.outcomes.index])
+    if not texts.prompt or not (known := [name for name in in_order if name in texts.queries]):
         return
     st.subheader("The exact prompt", anchor=False)
-    query = texts.queries[
-        links.one("Query", "query", known[:500], lambda name: _text(texts.queries[name])[:120], scope=point_id(result))
-    ]
-    count = run.outcomes["demonstrations"][query.id]
-    prompt, support = texts.prompt, demonstrations_of(result, texts, query)[: None if pd.isna(count) else int(count)]
-    if prompt.chat:
-        st.caption("These turns of the user and the assistant went into the model's chat template.")
-        st.json(prompt.turns(support, query, run.labels))
-        return
-    shown = prompt.render([prompt.demonstration(example, run.labels) for example in support], query)
-    st.code(shown, language=None, wrap_lines=True, height=320 if len(shown) > 900 else "content")
-    if len(support) > MOST_DEMONSTRATIONS:
-        st.caption(f"This prompt cannot open in the playground, which takes {MOST_DEMONSTRATIONS} demonstrations.")
-        return
-    draft = as_draft(prompt, support, query, run.labels, result.model)
-    link = {"prompt": draft.packed()}
-    st.page_link("pages/playground.py", label="Open in playground", icon=":material/chat:", query_params=link)
+    names = {name: f"{n}. {_text(texts.queries[name])[:120]}" for n, name in enumerate(known[:QUERIES_LISTED], start=1)}
+    chosen = links.one("Query", "query", list(names), names.__getitem__, scope=point_id(result))
+    prompts.show(result, run, texts, texts.queries[chosen])
+
+
+@st.dialog("One query", width="large")
+def _picked(result: Result, run: StoredRun, texts: RunTexts, name: str) -> None:
+    row = _listed(run.outcomes.loc[[name]], texts, {"prediction": "Predicted"})
+    for column, cell in zip(row.columns, row.lines[0].cells, strict=True):
+        st.markdown(f"**{column.name}:** {escape_markdown(cell.text)}")
+    if name in texts.queries:
+        prompts.show(result, run, texts, texts.queries[name])
+    else:
+        st.caption("Its prompt can be shown once the texts are downloaded.")
+
+
+def open_picked(result: Result, run: StoredRun, texts: RunTexts) -> None:
+    if (name := frame.picked_row()) in run.outcomes.index:
+        _picked(result, run, texts, str(name))
+
+
+def _page_of(outcomes: pd.DataFrame, size: int, name: str, scope: str) -> pd.DataFrame:
+    starts = [str(start) for start in range(0, len(outcomes), size)]
+
+    def label(start: str) -> str:
+        return f"{int(start) + 1:,} to {min(int(start) + size, len(outcomes)):,} of {len(outcomes):,}"
+
+    start = int(links.one("Rows", name, starts, label, scope=scope, width=220))
+    return outcomes.iloc[start : start + size]
 
 
 def _sentences(outcomes: pd.DataFrame, texts: RunTexts, kind: str, captions: dict[str, str]) -> None:
-    known = outcomes[outcomes.index.isin(list(texts.queries))].head(SENTENCES_SHOWN)
+    known = outcomes[outcomes.index.isin(list(texts.queries))]
     for name, outcome in known.iterrows():
         words = texts.queries[str(name)].words
         st.html("".join(sentences.drawn(words, kind, outcome[c], outcome["gold"], captions[c]) for c in captions))
 
 
-def _listed(outcomes: pd.DataFrame, texts: RunTexts, answers: dict[str, str]) -> pd.DataFrame:
+def _listed(outcomes: pd.DataFrame, texts: RunTexts, answers: dict[str, str]) -> Sheet:
     rows = []
-    for name, outcome in outcomes.head(ROWS).iterrows():
+    for name, outcome in outcomes.iterrows():
         query = texts.queries.get(str(name))
         choices = dict(zip(("first", "second"), query.choices, strict=False)) if query else {}
         wording = STORED_AS | choices
@@ -158,7 +175,13 @@ def _listed(outcomes: pd.DataFrame, texts: RunTexts, answers: dict[str, str]) ->
                 "Confidence (%)": round(100 * outcome["confidence"], 1) if len(answers) == 1 else None,
             }
         )
-    return without_empty_columns(pd.DataFrame(rows))
+    sheet = Sheet.of(without_empty_columns(pd.DataFrame(rows)))
+    named = zip(sheet.lines, outcomes.index, strict=True)
+    return replace(sheet, lines=[replace(line, pick=name) for line, name in named])
+
+
+def _about(result: Result) -> str:
+    return f"{labels.short_title(result.task)} in {languages.name(result.language)}, {labels.full_name(result)}"
 
 
 def _text(query: Example) -> str:

@@ -17,6 +17,7 @@ def drawn(words: Sequence[str], kind: str, prediction: str, gold: str | None = N
     elif found == true:
         body = _tree(words, found, true)
     else:
+        caption = f"{caption}: the predicted tree" if caption else "The predicted tree"
         body = f'{_tree(words, found, true)}<div class="caption">The true tree</div>{_tree(words, true, true)}'
     heading = f'<div class="caption">{escape(caption)}</div>'
     return f'<div class="sentence" dir="{_direction(words)}">{heading}{body}</div>'

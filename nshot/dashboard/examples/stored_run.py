@@ -46,12 +46,19 @@ def stored_run(result: Result, seed: int) -> StoredRun:
 
 def errors(outcomes: pd.DataFrame) -> pd.DataFrame:
     """The most confident first, and of sentences, those with the largest share of mistakes."""
-    misses = outcomes[["total", "predicted"]].max(axis=1) - outcomes["correct"]
+    misses = _mistakes(outcomes)
     wrong = outcomes.assign(share=misses / (outcomes["total"] + 10))[(misses > 0) & outcomes["prediction"].notna()]
     return wrong.sort_values(["confidence", "share"], ascending=False, kind="stable")
 
 
 def disagreements(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-    """The queries on which one has more right than the other. Adds `other` and `lead`."""
-    both = ours.join(theirs[["prediction", "correct"]].set_axis(["other", "other_correct"], axis=1), how="inner")
-    return both.assign(lead=both["correct"] - both["other_correct"]).query("lead != 0")
+    """The queries on which one makes fewer mistakes than the other. Adds `other` and `lead`."""
+    others = theirs.assign(other=theirs["prediction"], their_mistakes=_mistakes(theirs))[["other", "their_mistakes"]]
+    both = ours.join(others, how="inner")
+    return both.assign(lead=both["their_mistakes"] - _mistakes(both)).query("lead != 0")
+
+
+def _mistakes(outcomes: pd.DataFrame) -> pd.Series:
+    """An entity that was found and is not there counts too."""
+    false_entities = (outcomes["predicted"].astype(float) - outcomes["correct"]).fillna(0)
+    return outcomes["total"] - outcomes["correct"] + false_entities

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from nshot import paths
 from nshot.dashboard.examples.stored_run import StoredRun
-from nshot.drafts.draft import Demonstration, Draft
 from nshot.example import Example, from_english
 from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
@@ -52,21 +51,3 @@ def demonstrations_of(result: Result, texts: RunTexts, query: Example) -> list[E
 def _data(task: str, _language: str, download: bool, _folder: object) -> TaskData:
     """Holds one language at a time, to bound the memory."""
     return TaskData(all_tasks()[task], download)
-
-
-def as_draft(prompt: Prompt, support: list[Example], query: Example, labels: list[str], model: str) -> Draft:
-    """The same prompt, for the playground."""
-
-    def without_delimiter(answer: str) -> str:
-        return answer.removeprefix(prompt.delimiter)
-
-    return Draft(
-        **prompt.model_dump(include={"directive", "template", "delimiter", "separator"}),
-        labels=tuple(map(without_delimiter, prompt.candidates(query, labels))),
-        demonstrations=tuple(
-            Demonstration(text=e.text, pair=e.pair, answer=without_delimiter(prompt.answer(e, labels))) for e in support
-        ),
-        text=query.text,
-        pair=query.pair,
-        model=model,
-    )

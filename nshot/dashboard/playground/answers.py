@@ -104,6 +104,8 @@ def _answer(answer: Answer, key: str) -> None:
             st.code(answer.text, language=None, wrap_lines=True)
         else:
             st.caption("The model gave no answer.")
+    if answer.is_cut:
+        st.caption("It was cut here. Layout has the limit on its length.")
     for label, probability in answer.probabilities.items():
         st.progress(min(probability, 1.0), f"{escape_markdown(label)}: {probability:.0%}")
 
@@ -112,7 +114,11 @@ def growth(answered: Answered) -> None:
     counts, answers = list(answered.by_shots), list(answered.by_shots.values())
     if not any(answer.probabilities for answer in answers):
         st.subheader("The answer as the shots grow", anchor=False)
-        tables.show(pd.DataFrame({"Shots": counts, "Answer": [answer.text for answer in answers]}), "answers")
+        tables.show(
+            pd.DataFrame({"Shots": counts, "Answer": [answer.text for answer in answers]}),
+            "answers",
+            "Answers by shots",
+        )
         return
     traces = [
         {

@@ -1,33 +1,29 @@
 """The widgets that edit a draft. The draft is the truth, and widgets start again from it when it is replaced."""
 
-import random
-from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 import streamlit as st
 
 from nshot.dashboard import links
-from nshot.dashboard.playground import host, served
+from nshot.dashboard.playground import demonstrations, host, served
 from nshot.dashboard.server import is_local
 from nshot.dashboard.share import LONGEST_LINK
 from nshot.drafts.draft import (
     LOCAL_CHARACTERS,
-    MOST_DEMONSTRATIONS,
+    MOST_ANSWER_TOKENS,
     PUBLIC_CHARACTERS,
-    Demonstration,
     Draft,
     presets,
-    read_demonstrations,
     read_labels,
     typed_labels,
 )
-from nshot.errors import NshotError
 from nshot.export.writers import escape_markdown
 from nshot.labelling.learners import labelling_methods
+from nshot.models.known import facts
 from nshot.report import labels
 
-ROWS_IN_VIEW = 6
-_button = partial(st.button, on_click=links.changed)
+_typed_models: list[str] = []
+"""In local mode, the models that the owner has typed since the server started. A link may name those too."""
 
 
 def most_characters() -> int:
@@ -54,7 +50,7 @@ def edited() -> Draft:
 
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        changes["directive"] = _field("Directive", draft.directive, help="The instruction.")
+        changes["directive"] = _area("Directive", draft.directive, help="The instruction.")
         query = st.container()
         explained = "For classification: the possible answers, separated by commas."
         typed = _field(
@@ -69,11 +65,15 @@ def edited() -> Draft:
                 ("separator", "Separator"),
             ):
                 changes[name] = _field(title, getattr(draft, name).replace("\n", r"\n")).replace(r"\n", "\n")
+            limits: dict[str, Any] = {"min_value": 1, "max_value": MOST_ANSWER_TOKENS, "on_change": links.changed}
+            changes["max_tokens"] = st.number_input(
+                "Longest answer, in tokens", value=draft.max_tokens, key=_key("max_tokens"), **limits
+            )
         draft = draft.model_copy(update=changes)
         with query:
-            changes["text"] = _field("Query", draft.text, help="The input to solve.")
+            changes["text"] = _area("Query", draft.text, help="The input to solve.")
             if draft.has_pairs:
-                changes["pair"] = _field("Second text", draft.pair)
+                changes["pair"] = _area("Second text", draft.pair)
         others = labels.listed([method.title for method in labelling_methods()])
         switches = {
             "calibrate": ("Calibrate", "Corrects the prompt's bias towards some labels, measured on empty inputs."),
@@ -85,7 +85,10 @@ def edited() -> Draft:
                     title, getattr(draft, name), _key(name), explained, links.changed, disabled=not draft.labels
                 )
     with right:
-        draft = _demonstrations(draft.model_copy(update=changes))
+        changes["demonstrations"] = demonstrations.edited(draft.has_pairs, most_characters())
+    draft = draft.model_copy(update=changes)
+    if is_local() and draft.model not in _offered():
+        _typed_models.append(draft.model)
 
     st.session_state["draft"] = draft
     packed, untouched = draft.packed(), draft == _first()
@@ -94,65 +97,24 @@ def edited() -> Draft:
     return draft
 
 
-def _demonstrations(draft: Draft) -> Draft:
-    st.markdown(":small[Demonstrations]", help="Solved examples, in the order in which the model reads them.")
-    rows, moved, removed = [], None, None
-    tall = len(draft.demonstrations) > ROWS_IN_VIEW
-    with st.container(height=320 if tall else "content", border=tall, gap="xsmall"):
-        for n, row in enumerate(draft.demonstrations):
-            with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
-                hidden = {"label_visibility": "collapsed"}
-                text = _field(f"Input {n + 1}", row.text, placeholder="Input", **hidden)
-                pair = _field(f"Second text {n + 1}", row.pair, **hidden) if draft.has_pairs else row.pair
-                answer = _field(f"Answer {n + 1}", row.answer, placeholder="Answer", width=110, **hidden)
-                if _button("↑", _key(f"up {n}"), "Move up", type="tertiary", disabled=not n):
-                    moved = n
-                if _button("✕", _key(f"remove {n}"), "Remove", type="tertiary"):
-                    removed = n
-            rows.append(Demonstration(text=text, pair=pair, answer=answer))
-
-    def replace(new: list[Demonstration]) -> NoReturn:
-        _start_from(draft.model_copy(update={"demonstrations": tuple(new)}))
-        st.rerun()
-
-    if moved:
-        replace([*rows[: moved - 1], rows[moved], rows[moved - 1], *rows[moved + 1 :]])
-    if removed is not None:
-        replace(rows[:removed] + rows[removed + 1 :])
-    with st.container(horizontal=True):
-        if _button("Add", icon=":material/add:", disabled=len(rows) >= MOST_DEMONSTRATIONS):
-            replace([*rows, Demonstration()])
-        if _button("Shuffle", icon=":material/shuffle:", disabled=len(rows) < 2):
-            replace(random.sample(rows, len(rows)))
-        if _button("Clear", icon=":material/delete:", disabled=not rows):
-            replace([])
-        with st.popover("Paste", icon=":material/content_paste:"), st.form(_key("paste"), border=False):
-            hint = "input => answer on each line, or columns from a spreadsheet"
-            pasted = st.text_area("Demonstrations to add", placeholder=hint, max_chars=most_characters(), width=420)
-            if st.form_submit_button("Add these", on_click=links.changed):
-                try:
-                    if len(both := [*rows, *read_demonstrations(pasted)]) > MOST_DEMONSTRATIONS:
-                        raise NshotError(f"Give at most {MOST_DEMONSTRATIONS} demonstrations.")
-                    replace(both)
-                except NshotError as error:
-                    st.error(escape_markdown(error.cause))
-    return draft.model_copy(update={"demonstrations": tuple(rows)})
-
-
 def _current() -> Draft:
     if (asked := links.asked("prompt")) is not None or "draft" not in st.session_state:
         draft = Draft.unpacked(asked[0]) if asked else _first()
         if draft is None:
             st.warning("The link's prompt is damaged or cut short, so this is the usual one. Ask for the link again.")
         elif draft.model and draft.model not in _offered():  # a link may not name a folder or a download
-            links.left_out("model", draft.model)
+            advice = "To use it, type it into Model." if is_local() else "Its answers may differ."
+            name, usual = escape_markdown(draft.model[:200]), facts(host.default()).name
+            st.warning(
+                f"The link asks for the model “{name}”, which is not listed here, so {usual} is chosen. {advice}"
+            )
         draft = draft or _first()
         _start_from(draft if draft.model in _offered() else draft.model_copy(update={"model": host.default()}))
     return st.session_state["draft"]
 
 
 def _offered() -> list[str]:
-    return [*host.listed(), *served.listed()]
+    return [*host.listed(), *served.listed(), *_typed_models]
 
 
 def _first() -> Draft:
@@ -166,6 +128,7 @@ def _load_preset() -> None:
 
 
 def _start_from(draft: Draft) -> None:
+    demonstrations.start_from(draft.demonstrations)
     st.session_state.update(draft=draft, edition=st.session_state.get("edition", 0) + 1)
 
 
@@ -175,3 +138,9 @@ def _key(name: str) -> str:
 
 def _field(title: str, value: str, **style: Any) -> str:
     return st.text_input(title, value, key=_key(title), on_change=links.changed, **style)[: most_characters() + 1]
+
+
+def _area(title: str, value: str, **style: Any) -> str:
+    """A field that grows with its lines."""
+    typed = st.text_area(title, value, key=_key(title), on_change=links.changed, height="content", **style)
+    return typed[: most_characters() + 1]

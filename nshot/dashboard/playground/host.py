@@ -16,6 +16,8 @@ from nshot.models.shared import Role, Shared, Shelf
 DEFAULT_MODELS = "HuggingFaceTB/SmolLM2-135M-Instruct,openai-community/gpt2,distilbert/distilgpt2"
 LARGER_MODELS = "HuggingFaceTB/SmolLM2-360M-Instruct,Qwen/Qwen3-0.6B"
 """These would not fit a public host."""
+FLAN_T5 = "google/flan-t5-base"
+"""It comes last, since it answers only prompts that ask in words."""
 MBERT = "google-bert/bert-base-multilingual-cased"
 PUBLIC_LIMIT = Limit(prompt=2048, request=4096)
 PUBLIC_BUDGET = 1.9e9
@@ -61,14 +63,14 @@ def in_memory() -> Shared:
 
 def listed() -> list[str]:
     """The language models on offer, with the best first."""
-    usual = f"{LARGER_MODELS},{DEFAULT_MODELS}" if is_local() else DEFAULT_MODELS
+    usual = f"{LARGER_MODELS},{DEFAULT_MODELS},{FLAN_T5}" if is_local() else DEFAULT_MODELS
     return [name.strip() for name in (os.environ.get("NSHOT_MODELS") or usual).split(",") if name.strip()]
 
 
 @cache  # decided before any model takes up memory
 def default() -> str:
     fitting = (name for name in listed() if memory.needed(facts(name).parameters or 0) <= memory.free())
-    return next(fitting, listed()[-1])
+    return next(fitting, min(listed(), key=lambda name: facts(name).parameters or 0))
 
 
 def model_name(method: Method, encoder: str | None = None) -> str:

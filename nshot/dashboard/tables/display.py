@@ -1,11 +1,15 @@
 """Puts a table on a page, with its exports."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
 from nshot.export.html import to_html
+from nshot.export.latex import to_latex
 from nshot.export.sheet import Sheet
-from nshot.export.writers import to_csv, to_latex, to_markdown
+from nshot.export.writers import to_csv, to_markdown
+from nshot.report import labels
 
 EXPORTS = {
     "CSV": ("csv", lambda sheet: to_csv(sheet).encode("utf-8-sig")),  # Excel needs the mark to read UTF-8
@@ -14,9 +18,11 @@ EXPORTS = {
 }
 
 
-def show(table: Sheet | pd.DataFrame, name: str, whole: bool = False) -> None:
-    """`name` is unique on its page, and names the files."""
+def show(table: Sheet | pd.DataFrame, name: str, title: str, whole: bool = False) -> None:
+    """`name` is unique on its page, and names the files. They carry the title."""
     sheet = table if isinstance(table, Sheet) else Sheet.of(table)
+    marks = labels.marks_in(cell.text for line in sheet.lines for cell in line.cells)
+    sheet = replace(sheet, title=title, legend=[*sheet.legend, *(["; ".join(marks) + "."] if marks else [])])
     with st.container(key=f"table-{name}", gap=None):
         st.html(to_html(sheet, whole))
         with st.container(horizontal=True, gap="small"):

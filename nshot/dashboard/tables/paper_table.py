@@ -12,14 +12,15 @@ from nshot.tasks import all_tasks
 LEGEND = (
     "The best (bold) and second best (underlined) are marked only among comparable rows, which stand together between "
     "two rules. An average covers the languages that all those rows have.",
-    " ".join(f"{mark} {meaning}." for mark, meaning in labels.MARKS.items())
-    + " The meanings of ♠ and † are inferred from where the paper puts them.",
+    "On Wu and Dredze's rows, the meanings of ♠ and † are inferred from where their paper puts them.",
 )
 
 
-def sheet_of(blocks: list[Block], grouping: str = "") -> Sheet:
+def sheet_of(blocks: list[Block], grouping: str = "", task: str = "") -> Sheet:
     groups = languages.grouped(languages_of(blocks), grouping)
-    columns = [Column("System"), Column("Average", "number"), Column("Languages", "number"), Column("Source")]
+    has_averages = len(languages_of(blocks)) > 1
+    averages = [Column("Average", "number"), Column("Languages", "number")] if has_averages else []
+    columns = [Column("System"), *averages, Column("Source")]
     columns += [Column(languages.name(code), "number", group, code) for group, own in groups.items() for code in own]
     firsts = [row.first for block in blocks for row in block.rows]
     tasks, splits = {first.task for first in firsts}, {first.problem.split for first in firsts} - {None}
@@ -31,19 +32,20 @@ def sheet_of(blocks: list[Block], grouping: str = "") -> Sheet:
             shared = [n for n in labels.notes(first) if all(n in labels.notes(one) for one in row.results.values())]
             remarks = [*_remarks(first, len(tasks) > 1, len(splits) > 1), *shared]
             methods = {other.system.method for other in sections[first.supervision.setting]}
-            name = _name(first, with_method=len(methods) > 1)
-            cells = [Cell(name, notes=remarks), *_average(row, block), source_cell(first)]
+            name = _name(row, task, with_method=len(methods) > 1)
+            cells = [Cell(name, notes=remarks), *(_average(row, block) if has_averages else ()), source_cell(first)]
             for column in columns[len(cells) :]:
                 result = row.results.get(column.short)
                 cells.append(score_cell(result, row.ranks.get(column.short, 0), shared) if result else Cell(""))
             lines.append(Line(cells, section, number, shaded=not first.is_published))
-    return Sheet(columns, lines, LEGEND)
+    return Sheet(columns, lines, LEGEND if any(first.system.source == "wu2019" for first in firsts) else LEGEND[:1])
 
 
-def _name(result: Result, with_method: bool) -> str:
+def _name(row: Row, task: str, with_method: bool) -> str:
+    """A row says what it was scored on, unless that is the task's own dataset."""
+    result = row.first
     name = labels.system_and_method(result) if with_method else labels.system(result)
-    if result.task in all_tasks() and all_tasks()[result.task].stands_in_for:
-        name += f" on {labels.short_title(result.task)}"
+    name = f"{name} {labels.other_dataset(list(row.results.values()), task or result.task)}".strip()
     return name if result.supervision.setting == ZERO_SHOT_TRANSFER else labels.joined(name, labels.shots(result))
 
 
@@ -52,7 +54,7 @@ def _remarks(result: Result, several_tasks: bool, several_splits: bool) -> list[
     remarks = []
     if several_tasks and (other := all_tasks()[result.task].stands_in_for):
         theirs = all_tasks()[other].dataset
-        remarks.append(f"Not comparable with the published rows: this is {result.dataset}, and not {theirs}.")
+        remarks.append(f"Not comparable with the rows on {theirs}: this is {result.dataset}.")
     if several_splits and result.problem.split:
         remarks.append(f"Scored on the {result.problem.split} split.")
     if result.is_trained:

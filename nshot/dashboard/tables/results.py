@@ -32,14 +32,18 @@ def source_cell(result: Result) -> Cell:
     return Cell(paper.citation, link=paper.url, tooltip=paper.title)
 
 
-def listed(results: Sequence[Result]) -> Sheet:
-    numbers = [labels.metric(results[0].metric), "Low", "High", "Seeds", "Queries"]
+def listed(results: Sequence[Result], language: str = "") -> Sheet:
+    """`language` stands in for the name of the results' language."""
+    numbers = [labels.metric(results[0].metric), "Low", "High", "Support sets", labels.queries(results[0]).capitalize()]
     columns = [*map(Column, ["Language", "System", "Shots"]), *(Column(name, "number") for name in numbers)]
     by_language = sorted(grouped(results, lambda result: result.language).items())
     lines = []
     for number, curve in enumerate(curve for _, own in by_language for curve in curves_of(own)):
         for result in curve:
-            names = map(Cell, [languages.name(result.language), labels.system_and_method(result), labels.shots(result)])
+            names = map(
+                Cell,
+                [language or languages.name(result.language), labels.system_and_method(result), labels.shots(result)],
+            )
             ends = [Cell("" if end is None else f"{end:.1f}") for end in (result.low, result.high)]
             counts = [Cell("" if count is None else str(count)) for count in (result.seeds, result.examples)]
             lines.append(Line([*names, score_cell(result), *ends, *counts, source_cell(result)], block=number))

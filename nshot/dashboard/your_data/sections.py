@@ -62,7 +62,9 @@ def comparison(work: Work) -> None:
     with st.expander("The numbers"):
         columns = ["method", "shots", "support_size", "metric", "value", "low", "high"]
         tables.show(
-            scores_frame(results)[columns].round(1).rename(columns={"support_size": "labels in all"}), "your-scores"
+            scores_frame(results)[columns].round(1).rename(columns={"support_size": "labels in all"}),
+            "your-scores",
+            title,
         )
 
 

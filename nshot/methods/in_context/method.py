@@ -22,7 +22,7 @@ from nshot.tasks.prompts import Prompt, declared_variants
 
 class InContext(Method[Settings, Options]):
     name = "in-context"
-    title = "in-context"
+    title = "prompting"
     explanation = "A language model reads the labelled examples in its prompt, and no weights change."
     colour = "#009E73"
     kinds = ("classification", "multiple-choice", "translation")

@@ -1,0 +1,1 @@
+"""The Run page: a form for an experiment, and the job that computes it."""
