@@ -11,6 +11,7 @@ def settled(page: Page) -> Page:
     expect(page.get_by_role("button", name="Share").or_(crash).first).to_be_visible(timeout=180_000)
     expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached(timeout=180_000)
     assert not crash.count(), "the page crashed"
+    expect(page.locator("body[data-listening]")).to_be_attached(timeout=180_000)
     return page
 
 

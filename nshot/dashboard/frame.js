@@ -26,5 +26,6 @@ export default function ({ setStateValue, setTriggerValue }) {
   phone.onchange = report;
   document.addEventListener("click", save);
   document.body.onclick = document.body.onkeydown = pick;
+  document.body.dataset.listening = "";
   report();
 }

@@ -79,9 +79,11 @@ def test_an_error_opens_in_the_playground_with_its_answer_or_says_what_differs(r
     nshot.run(method="in-context", task="trec", model=[causal, other], **short)
     models = tmp_path / "causal", tmp_path / "t5"
     with host(NSHOT_MODELS=",".join(map(str, models))) as (url, _):
+        page = visit("about:blank")
         for result in stored(origin="local"):
-            page = visit(f"{url}/examples?result={result.result_id}&calibration={result.system.calibration}")
+            page.goto(f"{url}/examples?result={result.result_id}&calibration={result.system.calibration}")
             row = settled(page).locator(".st-key-table-errors tbody tr").nth(1)
+            expect(row).to_be_visible()
             query, _, predicted, confidence = row.locator("td").all_inner_texts()
             row.click()
             dialog = page.get_by_role("dialog")
@@ -97,9 +99,8 @@ def test_an_error_opens_in_the_playground_with_its_answer_or_says_what_differs(r
             expect(page.locator(".st-key-answer-0")).to_have_text(word)
             shown = page.locator(".st-key-shots-0").get_by_text(re.compile(rf"^{word}: \d+%")).inner_text()
             assert float(shown.split()[-1].rstrip("%")) == pytest.approx(float(confidence), abs=1)
-            page.close()
-        page = settled(visit(f"{url}/examples?show=sst2"))
-        page.locator(".st-key-table-errors tbody tr").first.press("Enter")
+        page.goto(f"{url}/examples?show=sst2")
+        settled(page).locator(".st-key-table-errors tbody tr").first.press("Enter")
         expect(page.get_by_role("dialog")).to_contain_text("does not offer SmolLM2")
 
 
