@@ -5,7 +5,11 @@ from nshot.dashboard.charts import ablation, analyses, bitext
 from nshot.dashboard.charts import display as charts
 from nshot.report import labels
 
-NOTHING = "Too few results pass the filters for this chart. Remove one in the sidebar."
+
+def nothing(method: str, task: str) -> None:
+    st.info("Too few results pass the filters for this chart. Remove one in the sidebar, or run more.")
+    frame.offer_run({"task": [task]} | filters.in_a_link() | {"method": [method]})
+
 
 navigation.enter()
 st.markdown("What makes QuickFit work, and why does an encoder that was trained on English work in other languages?")
@@ -23,15 +27,20 @@ if ablations := ablation.ablations(results):
         "support sets. QuickFit does not tune with more than 20 classes, or where the encoder already suits the task."
     )
 else:
-    st.info(NOTHING)
+    nothing("quickfit", "emotion")
 
 st.subheader("What does bitext buy?", anchor=False)
 if not bitext.gains(results, bitext.BREAKDOWNS["shots"]):
-    st.info(NOTHING)
+    nothing("transfer", "sib200")
 else:
     offered = {name: own for name, own in bitext.BREAKDOWNS.items() if bitext.gains(results, own)}
     by = links.one("By", "by", list(offered), lambda name: offered[name].title, width=280)
-    charts.show(bitext.figure(bitext.gains(results, offered[by]), palette), "bitext")
+    compared = results
+    if by == "family":  # a family's mean would otherwise mix tasks and their metrics
+        tasks = bitext.tasks_of(bitext.gains(results, offered[by]))
+        task = links.one("Task", "families-of", tasks, labels.task_title, "sib200", width=280)
+        compared = [result for result in results if result.task == task]
+    charts.show(bitext.figure(bitext.gains(compared, offered[by]), palette), "bitext")
     st.caption(
         "Bitext is parallel text, and ♠ marks an encoder that was trained with it. Each point is a mean over the "
         "languages other than English, with the same training data, support sets and queries as mBERT. Bars are paired "
@@ -45,7 +54,7 @@ for number, points in enumerate(frozen, start=1):
     share.shows(points)
     charts.show(analyses.frozen_layers(points, palette, 2 if phone else 3), f"frozen-layers-{number}")
 if not frozen:
-    st.info(NOTHING)
+    nothing("transfer", "sib200")
 else:
     st.caption(
         "Freezing any layer also freezes the embeddings (emb.). Each setting is one training run, and the bars are 95% "
@@ -63,7 +72,7 @@ st.caption(
 
 st.subheader("Do shared subwords explain transfer?", anchor=False)
 if not analyses.by_overlap(results, "by_type"):
-    st.info(NOTHING)
+    nothing("transfer", "ud-pos")
 else:
     ways = {"by_type": "Each distinct subword once", "by_token": "Every occurrence"}
     column = links.one("Count", "count", list(ways), ways.__getitem__, width=260)
@@ -78,7 +87,7 @@ else:
 
 st.subheader("Is parsing harder further from English?", anchor=False)
 if not (by_system := analyses.by_distance(results)):
-    st.info(NOTHING)
+    nothing("transfer", "ud-parsing")
 else:
     panels = []
     for points in by_system:

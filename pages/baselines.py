@@ -42,8 +42,8 @@ if len(rows) > 1:
         others = [key for key, row in rows.items() if key != chosen and row.results.keys() & baseline.results.keys()]
         suggested = [ids[row] for row in differences.default_rivals(list(ids), baseline)]
         current = links.values("against", others, suggested, chosen)
-        rivals = [rows[key] for key in links.several("Compare", "against", others, current, names.__getitem__, chosen)]
-        links.write("against", current or [""])  # without it, a link would mean the suggested ones
+        links.several("Compare", "against", others, current, names.__getitem__, chosen, says_none=True)
+        rivals = [rows[key] for key in current]
     with picture:
         if rivals:
             palette = filters.visible().palette

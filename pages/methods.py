@@ -1,10 +1,10 @@
 import streamlit as st
 
-from nshot.dashboard import navigation, pictures
+from nshot.dashboard import filters, navigation, pictures
 from nshot.drafts.draft import presets
 
 
-def section(title: str, picture: str, words: str, page: str, label: str, **parameters: str) -> None:
+def section(title: str, picture: str, words: str, page: str, label: str, **parameters: str | list[str]) -> None:
     st.subheader(title, anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.image(picture, width=320)
@@ -61,5 +61,5 @@ section(
     "adapt it further. Some encoders were pre-trained on **bitext**, which is translated text, and are marked ♠.",
     "baselines",
     "Compare mBERT with XLM and the bitext systems",
-    show="xnli",
+    **(filters.in_a_link() | {"show": ["xnli"], "task": []}),
 )

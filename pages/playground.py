@@ -11,6 +11,9 @@ TOOLS = {"prompt": "Write a prompt", "tag": "Tag or parse a sentence"}
 navigation.enter()
 with st.sidebar:
     tool = links.one("What to try", "tool", list(TOOLS) if is_local() else ["prompt"], TOOLS.__getitem__)
+links.write(
+    "tool", [tool]
+)  # an empty address would look like a click on the page's name, and Back would not restore it
 
 if tool == "tag":
     tagging.section()

@@ -135,14 +135,20 @@ def unfiltered() -> list[Result]:
     return filtered(**dict.fromkeys(FILTERS, ()))
 
 
-def in_a_link() -> dict[str, list[str]]:
-    """The filters as parameters, so that a link within the app keeps them."""
-    return {name: values for name, values in st.session_state["chosen"].items() if values} | {"group": [grouping()]}
+def in_a_link(leading_to: Result | None = None) -> dict[str, list[str]]:
+    """The filters as parameters, so that a link within the app keeps them, unless they would hide what it leads to."""
+    kept = {name: values for name, values in st.session_state.get("chosen", {}).items() if values}
+    if leading_to:
+        own = {name: str(tables.column(name, [leading_to])[0]) for name in FILTERS}
+        kept = {name: values for name, values in kept.items() if own[name] in values}
+    return kept | {"group": [grouping()]}
 
 
 def require(results: Sized) -> None:
     if not len(results):
-        raise NothingToShow("No results match these filters. Remove one in the sidebar, or run them.", in_a_link())
+        task = links.asked("show") or links.held("show", st.session_state["page"])
+        hint = "No results match these filters. Remove one in the sidebar, or run them."
+        raise NothingToShow(hint, {"task": task} | in_a_link())
 
 
 def choose_task(results: Sequence[Result], default: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from nshot import languages
-from nshot.dashboard import filters, links, share
+from nshot.dashboard import filters, frame, links, share
 from nshot.dashboard.charts import curves
 from nshot.dashboard.charts import display as charts
 from nshot.dashboard.tables import budgets
@@ -14,7 +14,7 @@ from nshot.export.writers import escape_markdown
 from nshot.metrics.scores import get_metric
 from nshot.report import labels, recommendations
 from nshot.report.main_curves import best_of_each_method
-from nshot.report.recommendations import Advice
+from nshot.report.recommendations import Advice, needs_other_language
 from nshot.store.results import Result
 from nshot.store.significance import LEVEL
 
@@ -37,7 +37,11 @@ def show(results: Sequence[Result]) -> None:
     with words:
         expected = recommendations.to_expect(results, budget)
         _say(expected, "expected")
-        best = max(results, key=lambda result: (not result.is_trained, result.value))
+        if left_out:
+            st.caption(escape_markdown(f"Scored on other test texts, and so left out: {'; '.join(left_out)}."))
+        if not expected.named:
+            frame.offer_run({"task": [task], "language": [language]})
+        best = max(results, key=lambda result: (not needs_other_language(result), result.value))
         usual = max(0, 5 * int(best.value / 5) - 5)
         explained = get_metric(metric).explanation
         target = links.number("Or: a score to reach", "target", usual, 100, task, width=170, help=explained)
@@ -51,7 +55,7 @@ def show(results: Sequence[Result]) -> None:
     with picture:
         charts.show(curves.by_labels(shown, palette, title, budget), "leaders", characters=72)
     if links.switch("Show every system, at every number of labels", "details", ""):
-        _details(results, left_out, target, title)
+        _details(results, target, title)
 
 
 def _say(advice: Advice, key: str) -> None:
@@ -59,13 +63,11 @@ def _say(advice: Advice, key: str) -> None:
     st.container(key=key).markdown(f"**{answer}**\n\n{' '.join(more)}")
 
 
-def _details(results: Sequence[Result], left_out: Sequence[str], target: int, title: str) -> None:
+def _details(results: Sequence[Result], target: int, title: str) -> None:
     tables.show(budgets.leaders(results), "leaders-by-budget", f"{title}: the best system for each number of labels")
     caption = (
         f"All these systems were scored on the same {results[0].examples:,} {labels.queries(results[0])}. A lead is "
         f"significant if a paired test over those and the support sets gives p < {LEVEL}."
     )
-    if left_out:
-        caption += f" These were scored on others, and are left out: {escape_markdown('; '.join(left_out))}."
     st.caption(caption)
     tables.show(budgets.needed(results, target), "labels-needed", f"{title}: the labels needed to reach {target}")

@@ -39,14 +39,21 @@ def around(title: str, charts: bool) -> Iterator[None]:
     except NothingToShow as hint:
         st.info(str(hint))
         if hint.to_run is not None:
-            st.page_link("pages/run.py", label="Run this", icon=":material/play_arrow:", query_params=hint.to_run)
+            offer_run(hint.to_run)
     except NshotError as error:
         st.error(escape_markdown(error.cause))
+    except Exception:
+        links.give_up()
+        raise
     early.empty()
     with corner:
         share.button()
     with hidden:
         links.finish()
+
+
+def offer_run(parameters: dict[str, list[str]]) -> None:
+    st.page_link("pages/run.py", label=":blue[Run this]", icon=":material/play_arrow:", query_params=parameters)
 
 
 def picked_row() -> str | None:

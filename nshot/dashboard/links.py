@@ -44,6 +44,11 @@ def finish() -> None:
     st.components.v2.component("address", js=_SCRIPT)(key="address-script", data=queries | {"page": state["page"]})
 
 
+def give_up() -> None:
+    """A page has failed. The next address that the browser sends must count, or Back would not leave the failure."""
+    st.session_state.update(widget_changed=False, sent_by_browser=None)
+
+
 def asked(name: str) -> list[str] | None:
     """A parameter's values in a link that has just been opened, and otherwise None."""
     if not st.session_state["url_is_newer"]:
@@ -56,8 +61,7 @@ def values(
 ) -> list[str]:
     """A parameter's current values. Each `scope` has its own, which start from `default`."""
     if (wanted := asked(name)) is None:
-        held = _held(name, scope)
-        wanted = (held or [""]) if isinstance(held, list) else [str(held)]
+        wanted = [""] if _held(name, scope) == [] else held(name, scope)
     else:
         wanted = list(dict.fromkeys(aliases.get(value, value) for value in wanted))
         if unknown := [value for value in wanted if value and value not in known]:
@@ -65,10 +69,10 @@ def values(
     return [] if wanted == [""] else [value for value in wanted if value in known] or list(default)
 
 
-def typed(name: str, scope: str) -> list[str]:
-    """What a list holds, with anything that the visitor has typed into it. A link cannot add to that."""
-    held = _held(name, scope)
-    return held if isinstance(held, list) else []
+def held(name: str, scope: str) -> list[str]:
+    """What a widget holds, with anything that the visitor has typed into it."""
+    value = _held(name, scope)
+    return value if isinstance(value, list) else [] if value is None else [str(value)]
 
 
 def left_out(name: str, value: str) -> None:
@@ -77,11 +81,19 @@ def left_out(name: str, value: str) -> None:
 
 
 def several(
-    title: str, name: str, options: Sequence[str], current: list[str], label: Label, scope: str = "", **style: Any
+    title: str,
+    name: str,
+    options: Sequence[str],
+    current: list[str],
+    label: Label,
+    scope: str = "",
+    says_none: bool = False,
+    **style: Any,
 ) -> list[str]:
+    """Where choosing nothing is not the default, the address must say so: `says_none` makes it."""
     keep(name, current, scope)
     st.multiselect(title, options, format_func=label, key=_key(name, scope), on_change=changed, **style)
-    write(name, current)
+    write(name, [""] if says_none and not current else current)
     return current
 
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from nshot.dashboard import filters
 from nshot.dashboard.tables.results import examples_link
 from nshot.export.writers import escape_markdown
 from nshot.report import labels
@@ -39,5 +40,8 @@ def card(result: Result) -> None:
         first, *rest = map(escape_markdown, labels.details(result))
         st.markdown("  \n".join([f"**{first}**", *rest]))
         if link := examples_link(result):
-            st.page_link("pages/examples.py", label="See its examples", icon=":material/search:", query_params=link)
+            parameters = {name: [value] for name, value in link.items()} | filters.in_a_link(leading_to=result)
+            st.page_link(
+                "pages/examples.py", label="See its examples", icon=":material/search:", query_params=parameters
+            )
         show(result)

@@ -57,7 +57,7 @@ def by_language(results: Sequence[Result], with_published: Sequence[Result]) -> 
 def averaged(results: Sequence[Result], remark: str) -> None:
     chosen = filters.of_chosen_systems(results, means.with_most_languages(results))
     if not (shared := means.in_shared_languages(chosen)):
-        raise NothingToShow("These systems have no language in common. Remove one of them.")
+        raise NothingToShow("These systems have no language in common. Remove one of them.", {"task": [chosen[0].task]})
     share.shows(shared)
     codes, averages = {result.language for result in shared}, means.means(shared)
     name = f"Mean of {len(codes)} languages" if len(codes) > 1 else languages.name(shared[0].language)

@@ -140,9 +140,11 @@ class Method(ABC, Generic[SettingsT, OptionsT]):
         """The wording that the support set and a query were shown in, if the method has one."""
         return None
 
-    def demonstrations_of(self, options: OptionsT, support: Sequence[Example], query: Example) -> Sequence[Example]:
-        """The part of the support set that a query's prompt showed."""
-        return support
+    def demonstrations_of(
+        self, options: OptionsT, support: Sequence[Example], query: Example, room: int | None = None
+    ) -> Sequence[Example]:
+        """The part of the support set that a query's prompt showed, if it had room for only so many."""
+        return support[:room]
 
     def scope(self, options: OptionsT) -> Scope:
         return Scope()

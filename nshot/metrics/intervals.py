@@ -30,7 +30,7 @@ def pool(groups: np.ndarray, values: np.ndarray, errors: np.ndarray, clusters: n
         seed_variance = np.bincount(groups, np.square(values - mean[groups])) / (seeds - 1)
     # Each source of error gets its own t quantile (Banerjee 1961), which is safe even with two or three seeds.
     squared_margin = _t(units - 1) ** 2 * query_variance + np.nan_to_num(_t(seeds - 1) ** 2 * seed_variance / seeds)
-    low, high = _wilson(mean / 100, squared_margin / 100**2, units)
+    low, high = wilson(mean / 100, squared_margin / 100**2, units)
     return Pooled(mean, 100 * low, 100 * high, np.sqrt(seed_variance), seeds)
 
 
@@ -39,7 +39,7 @@ def _t(degrees: np.ndarray) -> np.ndarray:
     return np.asarray(stdtrit(distinct, 0.975)[index])
 
 
-def _wilson(share: np.ndarray, squared_margin: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def wilson(share: np.ndarray, squared_margin: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's interval at the sample size that the margin implies. It stays in range, and 0 of n is not certain."""
     spread = np.clip(share * (1 - share), 0, None)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -34,7 +34,14 @@ def contenders(results: Sequence[Result]) -> tuple[list[Result], list[str]]:
 
 
 def label_count(result: Result) -> int:
-    return result.supervision.support_size or 0
+    """In the language itself. For English, the training data is part of that."""
+    supervision = result.supervision
+    trained_on = supervision.source_examples if supervision.source_language == result.language else 0
+    return (supervision.support_size or 0) + (trained_on or 0)
+
+
+def needs_other_language(result: Result) -> bool:
+    return result.is_trained and result.supervision.source_language != result.language
 
 
 def ranked(results: Sequence[Result], budget: int) -> list[Result]:
@@ -44,52 +51,70 @@ def ranked(results: Sequence[Result], budget: int) -> list[Result]:
 
 
 def to_expect(results: Sequence[Result], budget: int) -> Advice:
-    """It does not assume English training data, unless every system needs that."""
-    untrained, trained = [r for r in results if not r.is_trained], [r for r in results if r.is_trained]
-    best, runner_up, *_ = *ranked(untrained or trained, budget), None, None
+    """It does not assume training data in another language, unless every system needs that."""
+    helped = list(filter(needs_other_language, results))
+    entrants = [result for result in results if not needs_other_language(result)] or helped
+    best, runner_up, *_ = *ranked(entrants, budget), None, None
     having, named = f"With {_labels(budget)}", [best] if best else []
     if best:
         fewer = f", as measured with {_labels(label_count(best))}" if label_count(best) < budget else ""
         said = [f"{having}, use {_name(best)}, and expect {_score(best)}{fewer}."]
-        if runner_up and (gain := gain_of([best], [runner_up])) and gain.estimate.low <= 0:
+        if best.floor is not None and (best.low or 0) <= best.floor:
+            said = [f"{having}, no method is clearly better than {_trivial_answer(best)}."]
+            said.append(f"The best is {_name(best)}, with {_score(best)}{fewer}.")
+        elif runner_up and not _is_clearly_better(best, runner_up):
             said.append(f"That is not clearly better than {_name(runner_up)}, at {runner_up.value:.1f}.")
             named.append(runner_up)
-    elif any(label_count(result) <= budget for result in untrained or trained):
+    elif any(label_count(result) <= budget for result in entrants):
         said = [f"{having}, no measured method beats {_trivial_answer(results[0])}."]
     else:
-        said = [f"{having}, no method{' without English training data' if untrained and trained else ''} was measured."]
+        fewest = _labels(min(map(label_count, entrants)))
+        said = [f"{having}, none of the systems compared here has a score. They start at {fewest}."]
 
-    to_beat = best.value if best else -1
-    larger = [result for result in untrained or trained if label_count(result) > budget]
-    if (top := next(iter(ranked(larger, 2**31)), None)) and top.value > to_beat:
+    larger = [result for result in entrants if label_count(result) > budget]
+    top = _best(larger)
+    if top and (best is None or top.value > best.value):
         said.append(f"With {_labels(label_count(top))}, {_name(top)} reaches {top.value:.1f}.")
         named.append(top)
     elif larger:
-        said.append(f"More labels, up to {max(map(label_count, larger)):,}, did no better.")
-    if untrained and (helped := next(iter(ranked(trained, budget)), None)):
-        verdict = "would help" if helped.value > to_beat else "would not help"
-        said.append(f"English training data {verdict}: {_name(helped)}, scores {helped.value:.1f}.")
-        named.append(helped)
+        than = "that" if best else _trivial_answer(results[0])
+        said.append(f"Up to {_labels(max(map(label_count, larger)))} did no better than {than}.")
+    if entrants is not helped and (other := next(iter(ranked(helped, budget)), None)):
+        verdict = "would help" if best is None or _is_clearly_better(other, best) else "would not clearly help"
+        said.append(f"English training data {verdict}: {_name(other)} scores {other.value:.1f}.")
+        named.append(other)
     return Advice(said, named)
 
 
 def to_reach(results: Sequence[Result], target: float) -> Advice:
-    def cheapest(entrants: Sequence[Result]) -> Result | None:
-        reaching = (result for result in entrants if round(result.value, 1) >= target and _beats_floor(result))
+    def cheapest(with_help: bool) -> Result | None:
+        reaching = (r for r in results if round(r.value, 1) >= target and needs_other_language(r) == with_help)
         return min(reaching, key=lambda result: (label_count(result), -result.value), default=None)
 
-    alone, helped = (cheapest([r for r in results if r.is_trained == trained]) for trained in (False, True))
-    if target <= (results[0].floor or 0):
-        return Advice([f"No labels are needed: {_trivial_answer(results[0])}, is enough."], [])
+    if (floor := results[0].floor) is not None and target <= floor:
+        return Advice([f"To reach {target} takes no method: {_trivial_answer(results[0])}, is enough."], [])
+    alone, helped = cheapest(with_help=False), cheapest(with_help=True)
     if not (first := alone or helped):
-        best = max(results, key=lambda result: result.value)
-        found = f"The best is {_name(best)}: {best.value:.1f} with {_labels(label_count(best))}."
-        return Advice([f"No measured method reaches {target}.", found], [best])
+        said = [f"No measured method reaches {target}."]
+        if not (best := _best(results)):
+            return Advice([*said, f"None even beats {_trivial_answer(results[0])}."], [])
+        return Advice(
+            [*said, f"The best is {_name(best)}: {best.value:.1f} with {_labels(label_count(best))}."], [best]
+        )
     said = [f"To reach {target} takes {_labels(label_count(first))}: {_name(first)} then has {_score(first)}."]
     if alone and helped and label_count(helped) < label_count(alone):
         said.append(f"English training data cuts that to {_labels(label_count(helped))}, with {_name(helped)}.")
         return Advice(said, [alone, helped])
     return Advice(said, [first])
+
+
+def _best(results: Sequence[Result]) -> Result | None:
+    return max(filter(_beats_floor, results), key=lambda result: result.value, default=None)
+
+
+def _is_clearly_better(result: Result, other: Result) -> bool:
+    gain = gain_of([result], [other])
+    return gain is not None and gain.estimate.low > 0
 
 
 def _systems(results: Sequence[Result]) -> set[tuple[str, str]]:
@@ -106,7 +131,7 @@ def _labels(count: int) -> str:
 
 def _name(result: Result) -> str:
     name = f"{result.method.title} with {labels.system(result)}"
-    return f"{name}, trained on {labels.other_labels(result)}" if result.is_trained else name
+    return f"{name} (trained on {labels.other_labels(result)})" if needs_other_language(result) else name
 
 
 def _score(result: Result) -> str:

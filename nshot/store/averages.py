@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+import numpy as np
+
 from nshot.metrics.contrasts import Estimate, estimate
+from nshot.metrics.intervals import wilson
 from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
 
@@ -30,11 +33,14 @@ def mean_of(results: Sequence[Result]) -> Result:
     if all(result.query_set for result in results):
         sketch = open_catalogue().sketch
         found = estimate([(1 / len(results), sketch(result)) for result in results])
-        low, high = max(found.low, 0), min(found.high, 100)
+        queries = min(sketch(result).clusters for result in results)
+        ends = wilson(np.array(value / 100), np.array(found.margin / 100) ** 2, np.array(queries))
+        low, high = (100 * float(end) for end in ends)
     floors = [result.floor for result in results if result.floor is not None]
     return replace(
         first,
         language=SEVERAL,
+        dataset=" and ".join(dict.fromkeys(result.dataset for result in results)),
         value=value,
         low=low,
         high=high,

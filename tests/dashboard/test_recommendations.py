@@ -20,11 +20,28 @@ def test_the_advised_system_beats_the_floor_and_never_gets_worse_with_more_label
     for budget in (0, 3, 7, 30, 100, 5000):
         advice = recommendations.to_expect(results, budget)
         within = [r for r in results if not r.is_trained and r.supervision.support_size <= budget and r.value > r.floor]
-        assert (" use " in advice.sentences[0]) == bool(within)
+        best = max(within, key=lambda result: result.value, default=None)
+        assert (" use " in advice.sentences[0]) == bool(best and best.low > best.floor)
         if within:
             assert advice.named[0].value == max(result.value for result in within) >= before
-            assert f"{advice.named[0].value:.1f}" in advice.sentences[0]
+            assert f"{advice.named[0].value:.1f}" in " ".join(advice.sentences[:2])
             before = advice.named[0].value
+
+
+def test_every_cell_has_an_answer_that_names_no_system_below_the_floor():
+    cells = grouped(filter(recommendations.can_contend, stored()), lambda r: (r.task, r.language, r.metric))
+    for cell in cells.values():
+        results, _ = recommendations.contenders(cell)
+        answers = [recommendations.to_expect(results, 0), *(recommendations.to_reach(results, n) for n in (0, 100))]
+        assert all(r.floor is None or r.value > r.floor for answer in answers for r in answer.named)
+
+
+def test_english_training_data_counts_as_labels_in_english():
+    results = contenders("sib200", "en")
+    assert "transfer" not in recommendations.to_expect(results, 700).sentences[0]
+    said = recommendations.to_expect(results, 1000).sentences
+    assert "use transfer" in said[0]
+    assert "English training data" not in " ".join(said)
 
 
 def test_calibrated_prompts_contend():
@@ -36,7 +53,7 @@ def test_the_fewest_labels_that_reach_a_score_are_named():
     ten = next(result for result in results if result.shots == 10)
     assert "takes 10 labels" in recommendations.to_reach(results, round(ten.value, 1)).sentences[0]
     assert recommendations.to_reach(results, 100).sentences[0] == "No measured method reaches 100."
-    assert recommendations.to_reach(results, 5).sentences[0].startswith("No labels are needed")
+    assert recommendations.to_reach(results, 5).sentences[0].startswith("To reach 5 takes no method")
 
 
 def test_charts_open_on_few_lines_with_every_method_among_them():

@@ -10,8 +10,11 @@ from nshot.drafts import live
 from nshot.drafts.draft import Draft, read_demonstrations
 from nshot.errors import NshotError
 from nshot.example import Example
+from nshot.methods.in_context.method import IN_CONTEXT
 from nshot.methods.in_context.prompting import LocalPrompter, without_longer_labels
 from nshot.methods.in_context.retrieval import most_similar
+from nshot.methods.in_context.settings import Options
+from nshot.methods.learner import Setup
 from nshot.models.hub import find_model
 from nshot.models.language_model import LanguageModel
 from nshot.models.shared import Shared
@@ -257,3 +260,14 @@ def test_a_pool_too_large_for_the_window_lends_a_few_demonstrations_and_counts_w
     for query in texts.queries.values():
         shown = [texts.prompt.demonstration(own, run.labels) for own in demonstrations_of(result, texts, query)]
         assert texts.prompt.render(shown, query) in {own.text for own in seen}
+
+
+def test_a_retrieved_prompt_that_is_too_long_loses_its_least_similar_demonstrations(tiny_gpt):
+    pool = [Example(text=f"{letter} " * 50, label="a") for letter in "xyz"]
+    options = Options(prompt=Prompt(), demonstrations=3, retrieval="similar")
+    where = {"language": "en", "support_language": "en", "shared": Shared()}
+    setup = Setup(method=IN_CONTEXT, model=find_model(tiny_gpt), options=options, kind="classification", **where)
+    query = Example(text="x x y")
+    [found] = IN_CONTEXT.learner(setup).fit(pool, ["a", "b"], {}, 0).prompts([query])
+    assert [line[0] for line in found.text.split("\n\n")] == ["y", "x", "x"]
+    assert IN_CONTEXT.demonstrations_of(options, pool, query, room=found.demonstrations) == [pool[1], pool[0]]

@@ -35,6 +35,11 @@ def test_the_intervals_of_a_mean_and_of_a_gain_cover_the_truth_without_much_to_s
         assert np.mean([own.margin for own in found]) < 4 * np.std([own.value for own in found])
 
 
+def test_a_mean_of_zeros_is_not_certain():
+    zeros = [result for result in stored(task="word-translation", shots=0) if result.value == 0][:2]
+    assert mean_of(zeros).high > 1
+
+
 def test_in_one_language_it_agrees_with_the_stored_interval_and_the_test_on_examples():
     cell = stored(task="ud-pos", language="de", model="google-bert/bert-base-multilingual-cased", shots=[1, 5])
     fewer, more = cell

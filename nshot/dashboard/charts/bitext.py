@@ -42,6 +42,10 @@ def gains(results: Sequence[Result], breakdown: Breakdown) -> Gains:
     return found
 
 
+def tasks_of(found: Gains) -> list[str]:
+    return sorted({ours.task for own in found.values() for gain in own.values() for ours, _ in gain.pairs})
+
+
 def figure(found: Gains, palette: style.Palette) -> style.Chart:
     rows = list(dict.fromkeys(row for own in found.values() for row in own))
     traces = []
@@ -68,4 +72,7 @@ def figure(found: Gains, palette: style.Palette) -> style.Chart:
         "xaxis": style.axis("Points above mBERT", **zero),
         "yaxis": style.axis(range=[len(rows) - 0.5, -0.5], **ticks),
     }
-    return style.chart(traces, "Other encoders against mBERT, in transfer from English", 40 + 30 * len(rows), **axes)
+    tasks = tasks_of(found)
+    title = "Other encoders against mBERT, in transfer from English"
+    title = f"{title}: {labels.task_title(tasks[0])}" if len(tasks) == 1 else title
+    return style.chart(traces, title, 40 + 30 * len(rows), **axes)

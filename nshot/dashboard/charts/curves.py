@@ -1,13 +1,14 @@
 """Score against shot count."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import log2
 from typing import Any
 
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.report import labels
+from nshot.report.recommendations import label_count
 from nshot.report.series import curves_of, grouped
 from nshot.store.results import Result
 from nshot.tasks import all_tasks
@@ -39,14 +40,14 @@ def figure(
     title: str,
     across: int = 3,
     grouping: str = "",
-    by_total: bool = False,
+    count: Callable[[Result], int] | None = None,
     names: Mapping[str, str] | None = None,
 ) -> style.Chart:
-    """A panel for each language. Shots in different units are drawn by their totals, as all are with `by_total`."""
+    """A panel for each language. Shots in different units are drawn by their totals. `count` gives other totals."""
     units = {result.supervision.shot_unit for result in results} - {None}
-    by_total = by_total or len(units) > 1
-    counts = {result: result.supervision.support_size if by_total else result.shots for result in results}
-    x_values = {result: count for result, count in counts.items() if count is not None}
+    by_total = count is not None or len(units) > 1
+    counts = {r: count(r) if count else r.supervision.support_size if by_total else r.shots for r in results}
+    x_values = {result: own for result, own in counts.items() if own is not None}
     names = names or {
         code: labels.joined(languages.name(code), group)
         for group, codes in languages.grouped(panels, grouping).items()
@@ -79,6 +80,7 @@ def figure(
 
     ticks = sorted(set(x_values.values()))
     ends = [_position(ticks[0]) - 0.3, _position(ticks[-1]) + 0.3]
+    ticks = _spaced(ticks, (ends[1] - ends[0]) / 20)
     x_title = "Labelled examples in all" if by_total else "Shots per class" if units == {"per-class"} else "Shots"
     x = style.axis(x_title, tickvals=list(map(_position, ticks)), ticktext=list(map(str, ticks)), range=ends)
     y = style.axis(labels.metric(results[0].metric))
@@ -88,7 +90,7 @@ def figure(
 
 def by_labels(results: Sequence[Result], palette: style.Palette, title: str, budget: int) -> style.Chart:
     """One language, with a line at the number of labels that the visitor has."""
-    chart = figure(results, [results[0].language], palette, title, by_total=True)
+    chart = figure(results, [results[0].language], palette, title, count=label_count)
     layout = chart["layout"]
     x = min(_position(budget), layout["xaxis"]["range"][1])
     line = {"color": style.GREY, "width": 1}
@@ -144,6 +146,15 @@ def _floors(results: Sequence[Result], ends: list[float], places: dict[str, dict
         }
         for index, (language, floor) in enumerate(floors.items())
     ]
+
+
+def _spaced(counts: Sequence[int], gap: float) -> list[int]:
+    """Leaves out the ticks whose numbers would run into the one before."""
+    kept = [counts[0]]
+    for count in counts[1:]:
+        if _position(count) - _position(kept[-1]) >= gap:
+            kept.append(count)
+    return kept
 
 
 def _position(count: int) -> float:

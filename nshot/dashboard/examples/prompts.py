@@ -8,7 +8,10 @@ import streamlit as st
 from nshot.dashboard.examples.stored_run import StoredRun
 from nshot.dashboard.examples.texts import RunTexts, demonstrations_of
 from nshot.dashboard.playground import host
-from nshot.drafts.draft import MOST_ANSWER_TOKENS, MOST_DEMONSTRATIONS, MOST_LABELS, Demonstration, Draft
+from nshot.dashboard.playground.editor import most_characters
+from nshot.dashboard.server import is_local
+from nshot.drafts.draft import MOST_ANSWER_TOKENS, Demonstration, Draft
+from nshot.errors import NshotError
 from nshot.example import Example
 from nshot.export.writers import escape_markdown
 from nshot.models.known import facts
@@ -22,20 +25,19 @@ def show(result: Result, run: StoredRun, texts: RunTexts, query: Example) -> Non
         st.caption(escape_markdown(f"This cannot open in the playground, since {reason}."))
         return
     count = run.outcomes["demonstrations"][query.id]
-    support = demonstrations_of(result, texts, query)[: None if pd.isna(count) else int(count)]
+    support = demonstrations_of(result, texts, query, None if pd.isna(count) else int(count))
     if prompt.chat:
         st.caption("These turns went into the model's chat template. The playground takes plain prompts only.")
         st.json(prompt.turns(support, query, run.labels))
         return
     shown = prompt.render([prompt.demonstration(example, run.labels) for example in support], query)
     st.code(shown, language=None, wrap_lines=True, height=280 if len(shown) > 700 else "content")
-    if len(support) > MOST_DEMONSTRATIONS or len(run.labels) > MOST_LABELS:
-        st.caption(
-            f"This cannot open in the playground, which takes {MOST_DEMONSTRATIONS} demonstrations and "
-            f"{MOST_LABELS} labels."
-        )
-        return
     draft = as_draft(result, prompt, support, query, run.labels)
+    try:
+        draft.check(most_characters())
+    except NshotError as refusal:
+        st.caption(escape_markdown(f"This cannot open in the playground. {refusal.cause}"))
+        return
     link = {"prompt": draft.packed()}
     st.page_link("pages/playground.py", label=":blue[Open in playground]", icon=":material/chat:", query_params=link)
     st.caption(escape_markdown(" ".join(differences(result, draft)) or "It gives the same answer there."))
@@ -74,6 +76,10 @@ def differences(result: Result, draft: Draft) -> list[str]:
         found.append(f"The playground here does not offer {theirs}, so {ours} answers, and may answer otherwise.")
     if result.system.calibration == "batch":
         found.append("Batch calibration needs all the queries, so the playground gives the uncalibrated answer.")
+    if dtype := result.system.chose("dtype"):
+        found.append(f"The run was in {dtype}, and the playground is in float32, which can change a close answer.")
+    if not is_local() and len(draft.rendered().encode()) > host.PUBLIC_LIMIT.prompt:  # a token has a byte or more
+        found.append(f"This host answers it only if it has at most {host.PUBLIC_LIMIT.prompt:,} tokens.")
     if not draft.labels:
         found.append("An answer that reached the run's limit on length may stop at another word there.")
     return found

@@ -42,9 +42,9 @@ def texts_of(result: Result, run: StoredRun, download: bool) -> RunTexts:
     )
 
 
-def demonstrations_of(result: Result, texts: RunTexts, query: Example) -> list[Example]:
+def demonstrations_of(result: Result, texts: RunTexts, query: Example, room: int | None = None) -> list[Example]:
     spec = open_catalogue().provenance(str(result.result_id)).spec
-    return list(result.method.demonstrations_of(spec.options, texts.support, query)) if spec else []
+    return list(result.method.demonstrations_of(spec.options, texts.support, query, room)) if spec else []
 
 
 @lru_cache(maxsize=1)

@@ -7,17 +7,19 @@ import pandas as pd
 from nshot.dashboard.tables.results import link_of
 from nshot.export.sheet import Cell, Column, Line, Sheet
 from nshot.report import labels
-from nshot.report.recommendations import label_count, ranked
+from nshot.report.recommendations import label_count, needs_other_language, ranked
 from nshot.report.series import curves_of
 from nshot.store.results import Result
 from nshot.store.significance import LEVEL, p_value
 
 
 def leaders(results: Sequence[Result]) -> Sheet:
-    untrained = [result for result in results if not result.is_trained]
-    sections = {"Without English training data": untrained, "With English training data allowed": list(results)}
+    untrained = [result for result in results if not needs_other_language(result)]
+    sections = {"": list(results)}
+    if len(untrained) < len(results):
+        sections = {"Without English training data": untrained, "With English training data allowed": list(results)}
     lines = []
-    for section, entrants in list(sections.items())[: 2 if len(untrained) < len(results) else 1]:
+    for section, entrants in sections.items():
         for budget in sorted(set(map(label_count, results))):
             if best := ranked(entrants, budget):
                 lines.append(Line([Cell(str(budget)), *_lead(best, budget)], section))

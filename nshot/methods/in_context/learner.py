@@ -36,10 +36,15 @@ class Prompted(Predictor):
         options, blanks = self.setup.options, []
         if options.retrieval == "similar":  # each prompt has its own bias, so there is none to measure
             shown = zip(options.shown(self.support, inputs), inputs, strict=True)
-            return [self.prompter.prompts(own, [query])[0] for own, query in shown]
+            return [self._with_the_last_that_fit(own, query) for own, query in shown]
         if self.setup.measures_bias and self.prompter.scores_labels:
             blanks = [replace(inputs[0], text=text, pair=text if inputs[0].pair else "") for text in CONTENT_FREE]
         return self.prompter.prompts(self.support[: options.demonstrations], [*inputs, *blanks])
+
+    def _with_the_last_that_fit(self, shown: Sequence[Example], query: Example) -> Rendered:
+        """A prompter drops demonstrations from the end, where the most similar ones stand."""
+        [prompt] = self.prompter.prompts(shown, [query])
+        return prompt if prompt.demonstrations == len(shown) else self._with_the_last_that_fit(shown[1:], query)
 
     def learnt(self) -> Learnt:
         require(

@@ -85,8 +85,13 @@ class InContext(Method[Settings, Options]):
     def prompt_of(self, options: Options) -> Prompt:
         return options.prompt
 
-    def demonstrations_of(self, options: Options, support: Sequence[Example], query: Example) -> Sequence[Example]:
-        return options.shown(support, [query])[0]
+    def demonstrations_of(
+        self, options: Options, support: Sequence[Example], query: Example, room: int | None = None
+    ) -> Sequence[Example]:
+        [shown] = options.shown(support, [query])
+        if room is None:
+            return shown
+        return shown[len(shown) - room :] if options.retrieval == "similar" else shown[:room]
 
     def scope(self, options: Options) -> Scope:
         return Scope(from_english=options.direction == "from-english")
