@@ -185,6 +185,11 @@ def test_names_are_read_as_words_in_any_script():
     assert list(found.values()) == ["card arrival", "Lost Card", "好", "👍", "खेल", "no", "location"]
 
 
+def test_a_short_name_among_real_ones_is_not_a_code():
+    assert "w2" in names.meaningful(["taxes", "income", "w2"], {})
+    assert "w2" not in names.meaningful(["taxes", "income", "w2", "w4"], {})
+
+
 def test_the_views_are_the_stock_models_layers(tiny_bert):
     encoder = Encoder(find_model(tiny_bert), "float32")
     windows = encoder.windows([Example(text="a b c"), Example(text="a much longer text")])

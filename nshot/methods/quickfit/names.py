@@ -22,7 +22,9 @@ def meaningful(labels: Sequence[str], words: Mapping[str, str]) -> dict[str, str
     telling = {label: {part for part in own if len(part) > 1 or not part.isascii()} for label, own in parts.items()}
     if len({frozenset(own) for own in telling.values()}) < 2:
         return {}
-    return {label: name for label, name in names.items() if telling[label]}
+    # Among real names, one such as w2 is a name too.
+    mostly_names = 2 * sum(map(bool, telling.values())) > len(labels)
+    return {label: name for label, name in names.items() if telling[label] or (mostly_names and parts[label])}
 
 
 def sentences(
