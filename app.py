@@ -9,7 +9,7 @@ st.set_page_config(page_icon="🌐", layout="wide")  # a Material icon here woul
 page, shows_results = navigation.current_page()
 st.set_page_config(page_title=f"{page.title} · nshot")
 links.begin(page.url_path)
-with frame.around(page.title if page.url_path else "How far do your labels get you?", charts=shows_results):
+with frame.around(page.title if page.url_path else "nshot: how far do your labels get you?", charts=shows_results):
     if shows_results:
         filters.sidebar()
     navigation.run(page)

@@ -24,7 +24,8 @@ if ablations := ablation.ablations(results):
     charts.show(ablation.figure(ablations), "quickfit-parts")
     st.caption(
         "Each bar is the whole recipe's accuracy minus that of the recipe without one part, on the same queries and "
-        "support sets. QuickFit does not tune with more than 20 classes, or where the encoder already suits the task."
+        "support sets, with its paired 95% interval. QuickFit does not tune with more than 20 classes, or where the "
+        "encoder already suits the task."
     )
 else:
     nothing("quickfit", "emotion")

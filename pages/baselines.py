@@ -25,7 +25,7 @@ with st.container(horizontal=True):
         "published": ("Published only", [result for result in results if result.is_published]),
     }
     offered = [name for name, (_, shown) in views.items() if shown]
-    results = views[links.one("Rows", "rows", offered, lambda name: views[name][0], scope=task, width=270)][1]
+    results = views[links.one("Results", "rows", offered, lambda name: views[name][0], scope=task, width=270)][1]
 
 share.shows(results)
 blocks = comparison.blocks_of(results)
@@ -46,6 +46,7 @@ if len(rows) > 1:
         rivals = [rows[key] for key in current]
     with picture:
         if rivals:
+            st.markdown(escape_markdown(differences.summary(baseline, rivals)))
             palette = filters.visible().palette
             chart = differences.figure(baseline, rivals, palette, filters.grouping(), frame.narrow(), task)
             charts.show(chart, "differences")

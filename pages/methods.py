@@ -23,6 +23,15 @@ section(
     "shots",
     "See scores by number of shots",
 )
+section(
+    "QuickFit",
+    pictures.QUICKFIT,
+    "nshot's own classifier starts from the **names** of the classes, so it works with no labels at all. Labelled "
+    "examples correct that start, unlabelled texts show where each class lies, and the model that reads the texts is "
+    "briefly tuned where that may help.",
+    "your-data",
+    "Try it on your own texts",
+)
 
 st.subheader("Prompting", anchor=False)
 st.markdown(
@@ -39,19 +48,10 @@ section(
     "Prototypes",
     pictures.PROTOTYPES,
     "An **encoder** turns each text into a vector. A class's prototype is the mean of its examples' vectors, and a "
-    "query gets the class of the nearest one. **TF-IDF**, the floor, counts character sequences, with no encoder.",
+    "query gets the class of the nearest one. **TF-IDF** is a simple baseline that counts character sequences.",
     "playground",
     "Try prototypes beside a prompt",
     prompt=presets()["Topic, German"].model_copy(update={"prototypes": True}).packed(),
-)
-section(
-    "QuickFit",
-    pictures.QUICKFIT,
-    "nshot's own classifier starts from the **names** of the classes, so it works with no labels at all. Labelled "
-    "examples correct that start, unlabelled texts show where each class lies, and the encoder is briefly tuned where "
-    "that helps.",
-    "your-data",
-    "Try it on your own texts",
 )
 section(
     "Transfer",

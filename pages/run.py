@@ -8,7 +8,7 @@ navigation.enter()
 if is_local():
     st.markdown("Measure methods on a task. The results join the others on every page.")
 else:
-    st.markdown("This host runs no experiments. Describe one here, and run it on a computer that has nshot.")
+    st.markdown("This host runs no experiments. Describe one here, and run it on a computer that has nshot installed.")
 status = st.container()
 order = form.order()
 

@@ -86,7 +86,7 @@ def sidebar() -> None:
     order: dict[str, Callable] = {"shots": int, "model": lambda model: (model not in measured, facts(model).name)}
     explained = {"shots": labels.TERMS["shots"], "method": "\n\n".join(labels.methods_explained())}
     with st.sidebar:
-        st.caption("Filters")
+        st.caption("Filters, for the map below" if not st.session_state["page"] else "Filters")
         for name, title in FILTERS.items():
             # Only values that have results under the other filters are offered.
             offered = everything.ids[name][_matching({**chosen, name: []})].unique().dropna()

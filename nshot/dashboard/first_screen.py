@@ -27,8 +27,8 @@ def show(results: Sequence[Result]) -> None:
         results = [result for result in results if result.task == task]
         language = filters.choose_language(results, default=[*filters.chosen("language"), "sw"][0])
         results = [result for result in results if result.language == language]
-        explained = "Labelled texts or sentences in this language, over all the classes."
-        budget = links.number("Labels you have", "labels", USUAL_BUDGET, MOST_LABELS, "", width=150, help=explained)
+        explained = "How many texts or sentences you have labelled in this language, over all the classes."
+        budget = links.number("Labelled examples", "labels", USUAL_BUDGET, MOST_LABELS, "", width=170, help=explained)
     metric = labels.metrics_of(task, results)[0]
     results, left_out = recommendations.contenders([result for result in results if result.metric == metric])
     share.shows(results)
@@ -47,6 +47,9 @@ def show(results: Sequence[Result]) -> None:
         target = links.number("Or: a score to reach", "target", usual, 100, task, width=170, help=explained)
         needed = recommendations.to_reach(results, target)
         _say(needed, "needed")
+        for method in [result.method for result in expected.named[:1]]:
+            st.caption(escape_markdown(f"{method.heading}: {method.explanation}"))
+        st.page_link("pages/methods.py", label=":blue[How the methods work]")
     drawn = {result.curve for result in (*expected.named, *needed.named)}
     if without := [r for r in results if r.system.method not in {curve.system.method for curve in drawn}]:
         drawn |= {curve[0].curve for curve in best_of_each_method(without)}

@@ -22,16 +22,19 @@ from nshot.tasks import all_tasks
 
 
 def by_language(results: Sequence[Result], with_published: Sequence[Result]) -> None:
-    available = {result.language for result in results}
+    available = _codes(results)
     panels = [code for code in filters.chosen("language") if code in available]
     if not panels:
         panels = sorted(available) if filters.grouping() != "none" else curves.first_languages(results)
         links.pin("language", panels)
+    picture = st.container()
     results = filters.of_chosen_systems([r for r in without_lone_variants(results) if r.language in panels])
     share.shows(results)
 
     palette, across, title = filters.visible().palette, 1 if frame.narrow() else 3, _title(results)
-    charts.show(curves.figure(results, panels, palette, title, across, filters.grouping()), "shots")
+    with picture:
+        st.markdown(escape_markdown(_best_in(results, next(code for code in panels if code in _codes(results)))))
+        charts.show(curves.figure(results, panels, palette, title, across, filters.grouping()), "shots")
     some = f"These are {len(panels)} of {len(available)} languages. Choose others in the sidebar, or see their mean."
     _caption(results, [some] if len(panels) < len(available) else [])
 
@@ -59,7 +62,7 @@ def averaged(results: Sequence[Result], remark: str) -> None:
     if not (shared := means.in_shared_languages(chosen)):
         raise NothingToShow("These systems have no language in common. Remove one of them.", {"task": [chosen[0].task]})
     share.shows(shared)
-    codes, averages = {result.language for result in shared}, means.means(shared)
+    codes, averages = _codes(shared), means.means(shared)
     name = f"Mean of {len(codes)} languages" if len(codes) > 1 else languages.name(shared[0].language)
     _difference(shared, name)
     title = _title(shared)
@@ -92,6 +95,16 @@ def _difference(results: Sequence[Result], over: str) -> None:
         f"**{over}: {ours:.1f} against {theirs:.1f}, a difference of {labels.gain(gain)}.** "
         f"By a paired test it is {'significant' if p < LEVEL else 'not significant'} ({labels.p_value(p)})."
     )
+
+
+def _best_in(results: Sequence[Result], language: str) -> str:
+    best = max((result for result in results if result.language == language), key=lambda result: result.value)
+    shots = f", with {labels.shots(best)}" if best.shots is not None else ""
+    return f"The highest score here in {languages.name(language)} is {best.value:.1f}{shots}: {curves.legend(best)}."
+
+
+def _codes(results: Sequence[Result]) -> set[str]:
+    return {result.language for result in results}
 
 
 def _names(codes: set[str]) -> list[str]:

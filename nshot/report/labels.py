@@ -118,14 +118,20 @@ def marks(result: Result) -> str:
 
 
 def system(result: Result) -> str:
-    """The model's name, with whatever differs from the method's defaults."""
-    parts = [facts(result.model).name]
+    return joined(model(result), departures(result))
+
+
+def model(result: Result) -> str:
+    return f"{facts(result.model).name} {marks(result)}".strip()
+
+
+def departures(result: Result) -> str:
+    """Whatever differs from the method's defaults."""
     named_by_its_paper = result.is_published and result.system.chose("variant")  # that name includes the variant
-    if not named_by_its_paper:
-        parts.append(result.system.variant)
+    parts = [] if named_by_its_paper else [result.system.variant]
     if result.system.calibration != "none":
         parts.append(f"{result.system.calibration} calibration")
-    return f"{joined(*parts, result.edition)} {marks(result)}".strip()
+    return joined(*parts, result.edition)
 
 
 def system_and_method(result: Result) -> str:

@@ -80,8 +80,8 @@ def to_expect(results: Sequence[Result], budget: int) -> Advice:
         than = "that" if best else _trivial_answer(results[0])
         said.append(f"Up to {_labels(max(map(label_count, larger)))} did no better than {than}.")
     if entrants is not helped and (other := next(iter(ranked(helped, budget)), None)):
-        verdict = "would help" if best is None or _is_clearly_better(other, best) else "would not clearly help"
-        said.append(f"English training data {verdict}: {_name(other)} scores {other.value:.1f}.")
+        verdict = f"{_name(other)} scores {other.value:.1f}{_against(other, best)}"
+        said.append(f"If you have English training data too, {verdict}.")
         named.append(other)
     return Advice(said, named)
 
@@ -101,15 +101,21 @@ def to_reach(results: Sequence[Result], target: float) -> Advice:
         return Advice(
             [*said, f"The best is {_name(best)}: {best.value:.1f} with {_labels(label_count(best))}."], [best]
         )
-    said = [f"To reach {target} takes {_labels(label_count(first))}: {_name(first)} then has {_score(first)}."]
+    said = [f"To reach {target} on average took {_labels(label_count(first))}: {_name(first)} had {_score(first)}."]
     if alone and helped and label_count(helped) < label_count(alone):
-        said.append(f"English training data cuts that to {_labels(label_count(helped))}, with {_name(helped)}.")
+        said.append(f"With English training data too, {_name(helped)} needed {label_count(helped) or 'none'}.")
         return Advice(said, [alone, helped])
     return Advice(said, [first])
 
 
 def _best(results: Sequence[Result]) -> Result | None:
     return max(filter(_beats_floor, results), key=lambda result: result.value, default=None)
+
+
+def _against(result: Result, other: Result | None) -> str:
+    if other is None or _is_clearly_better(result, other):
+        return ""
+    return ", within the margin of error of the first" if result.value > other.value else ", which is no better"
 
 
 def _is_clearly_better(result: Result, other: Result) -> bool:
@@ -126,12 +132,14 @@ def _beats_floor(result: Result) -> bool:
 
 
 def _labels(count: int) -> str:
-    return {0: "no labels", 1: "1 label"}.get(count, f"{count:,} labels")
+    return {0: "no labelled examples", 1: "1 labelled example"}.get(count, f"{count:,} labelled examples")
 
 
 def _name(result: Result) -> str:
-    name = f"{result.method.title} with {labels.system(result)}"
-    return f"{name} (trained on {labels.other_labels(result)})" if needs_other_language(result) else name
+    name = f"{result.method.title} with {labels.model(result)}"
+    training = f"trained on {labels.other_labels(result)}" if needs_other_language(result) else ""
+    remarks = labels.joined(labels.departures(result), training)
+    return f"{name} ({remarks})" if remarks else name
 
 
 def _score(result: Result) -> str:

@@ -92,7 +92,7 @@ def test_no_filter_changes_the_front_pages_answer():
     def answer(**filters):
         return [element.value for element in opened("overview", show="sib200", **filters).markdown[:2]]
 
-    assert answer()[0].startswith("**With 30 labels, use")
+    assert answer()[0].startswith("**With 30 labelled examples, use")
     assert answer(shots="16", method="tf-idf", task="xnli") == answer()
 
 

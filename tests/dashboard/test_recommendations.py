@@ -51,7 +51,7 @@ def test_calibrated_prompts_contend():
 def test_the_fewest_labels_that_reach_a_score_are_named():
     results = [result for result in contenders("ud-pos", "de") if "bert-base" in result.model]
     ten = next(result for result in results if result.shots == 10)
-    assert "takes 10 labels" in recommendations.to_reach(results, round(ten.value, 1)).sentences[0]
+    assert "took 10 labelled examples" in recommendations.to_reach(results, round(ten.value, 1)).sentences[0]
     assert recommendations.to_reach(results, 100).sentences[0] == "No measured method reaches 100."
     assert recommendations.to_reach(results, 5).sentences[0].startswith("To reach 5 takes no method")
 

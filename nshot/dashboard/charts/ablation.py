@@ -7,8 +7,10 @@ from typing import NamedTuple
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.methods.quickfit.method import QUICKFIT, WITHOUT
+from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.series import grouped
+from nshot.store.averages import gain_of
 from nshot.store.results import Result
 
 SHOTS = 4
@@ -39,10 +41,10 @@ def ablations(results: Sequence[Result]) -> list[Ablation]:
 
 def sentence(found: Sequence[Ablation]) -> str:
     names, unlabelled, tuning = (fmean(one.gain(part) for one in found) for part in PARTS)
-    where = f"On average over these {len(found)} datasets" if len(found) > 1 else "On this dataset"
+    where = f"On average over these {len(found)} test sets" if len(found) > 1 else "On this test set"
     return (
         f"{where}, with {SHOTS} shots per class, accuracy changes by {names:+.1f} points with the label names, by "
-        f"{unlabelled:+.1f} with unlabelled texts, and by {tuning:+.1f} with tuning."
+        f"{unlabelled:+.1f} with unlabelled texts, and by {tuning:+.1f} with tuning. A missing bar is a change of 0."
     )
 
 
@@ -52,12 +54,15 @@ def figure(found: Sequence[Ablation]) -> style.Chart:
     traces = []
     for (part, title), colour in zip(PARTS.items(), style.COLOURS, strict=False):
         hover = [f"{title}: {one.whole.value:.1f} with, and {one.without[part].value:.1f} without" for one in found]
+        gains = [gain_of([one.whole], [one.without[part]]) for one in found]
+        margins = [gain.estimate.margin if gain else None for gain in gains]
         traces.append(
             {
                 "type": "bar",
                 "orientation": "h",
                 "x": [one.gain(part) for one in found],
                 "y": list(map(style.text, rows)),
+                "error_x": style.error_bars(margins, margins) | {"color": style.GREY},
                 "name": title,
                 "marker": {"color": colour},
                 "hovertext": hover,
@@ -66,8 +71,14 @@ def figure(found: Sequence[Ablation]) -> style.Chart:
                 "showlegend": True,
             }
         )
+    title = f"What QuickFit with {facts(QUICKFIT.default_model).name} loses without each part"
     axes = {
-        "xaxis": style.axis("Points of accuracy gained", zeroline=True, zerolinecolor=style.GREY, showgrid=True),
+        "xaxis": style.axis(
+            f"Points of accuracy at {SHOTS} shots per class, with 95% intervals",
+            zeroline=True,
+            zerolinecolor=style.GREY,
+            showgrid=True,
+        ),
         "yaxis": style.axis(autorange="reversed"),
     }
-    return style.chart(traces, f"What each part adds to QuickFit, at {SHOTS} shots per class", 36 * len(rows), **axes)
+    return style.chart(traces, title, 32 * len(rows), **axes)

@@ -97,7 +97,6 @@ def by_labels(results: Sequence[Result], palette: style.Palette, title: str, bud
     layout["shapes"] = [{"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": line}]
     side = "right" if x > layout["xaxis"]["range"][1] / 2 else "left"
     layout["annotations"] = [style.label(f"You have {budget:,}", x=x, xref="x", y=1, xanchor=side)]
-    layout["height"] -= 40
     return chart
 
 

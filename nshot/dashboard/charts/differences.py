@@ -57,6 +57,22 @@ def _mean(row: Row) -> float:
     return fmean(result.value for result in row.results.values())
 
 
+def summary(baseline: Row, rivals: Sequence[Row]) -> str:
+    """Each rival's mean difference, over the languages that it shares with the baseline."""
+    parts = []
+    for rival in rivals:
+        pairs = [(own, baseline.results[code]) for code, own in rival.results.items() if code in baseline.results]
+        measured = "" if rival.first.is_published else "measured here"
+        less_data = "trained on less data" if rival.first.supervision.reduced_to else ""
+        remarks = labels.joined(measured, less_data if baseline.first.is_published else "")
+        who = labels.system(rival.first) if rival.first.is_trained else labels.system_and_method(rival.first)
+        gap = fmean(ours.value - theirs.value for ours, theirs in pairs)
+        parts.append(f"{gap:+.1f} for {who}" + (f" ({remarks})" if remarks else ""))
+    on_average = " on average" if len(baseline.results) > 1 else ""
+    start = f"The baseline, {labels.system_and_method(baseline.first)}, scores {_mean(baseline):.1f}{on_average}."
+    return f"{start} The difference is {labels.listed(parts)}."
+
+
 def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:
     """The reason for each ≠ mark in the chart."""
     return list(
@@ -119,6 +135,6 @@ def figure(
     zero = {"zeroline": True, "zerolinecolor": style.GREY, "zerolinewidth": 2, "rangemode": "tozero"}
     gaps_axis = style.axis(f"{labels.metric(baseline.first.metric)} minus the baseline's", **zero)
     x, y = (gaps_axis, codes_axis) if upright else (codes_axis, gaps_axis)
-    height = 24 * len(ticks) + 20 if upright else 320
+    height = 24 * len(ticks) + 20 if upright else 250
     title = f"{labels.task_title(baseline.first.task)}: difference from {name(baseline, task)}"
     return style.chart(traces, title, height, xaxis=x, yaxis=y)

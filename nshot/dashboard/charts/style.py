@@ -119,7 +119,7 @@ def axis(title: str = "", /, **options: Any) -> dict[str, Any]:
 def chart(traces: list[dict[str, Any]], title: str, height: int, **layout: Any) -> Chart:
     """`height` is that of the plot. The title and the legend add to it. The legend also explains any marks."""
     for explained in labels.marks_in(trace.get("name", "") for trace in traces if trace.get("showlegend")):
-        unseen = {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": {"opacity": 0}}
+        unseen = {"type": "scatter", "x": [None], "y": [None], "mode": "markers", "marker": {"color": "rgba(0,0,0,0)"}}
         traces = [*traces, unseen | {"name": explained, "showlegend": True}]
     legend = sum(bool(trace.get("showlegend")) for trace in traces)
     shared = {
@@ -154,7 +154,7 @@ def panels(names: Sequence[str], across: int, x: dict, y: dict, shared_y: bool) 
     """The layout of a grid of plots, and its height. `place` puts a trace in one of them."""
     across = min(across, len(names))
     down = -(-len(names) // across)
-    each, between = (230 if down > 1 else 310), 85
+    each, between = (230 if down > 1 else 270), 85
     height, gap = down * each + (down - 1) * between, 0.025 if shared_y else 0.08
     width = (1 - gap * (across - 1)) / across
     layout: dict[str, Any] = {"annotations": []}

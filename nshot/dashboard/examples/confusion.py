@@ -69,9 +69,12 @@ def figure(pairs: Counter[tuple[str, str]], unit: str, about: str) -> style.Char
         **{"colorscale": style.BLUES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2},
     }
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(style.text, names)), "showgrid": False}
-    title = f"Confusion matrix, in {unit}"
+    title = f"Confusion matrix, counting {unit}"
     if len(true) > MOST_LABELS:
         title += f": the {MOST_LABELS} commonest labels"
     title += f". {about}"
-    axes = {"xaxis": style.axis("Predicted", **ticks), "yaxis": style.axis("True", autorange="reversed", **ticks)}
+    axes = {
+        "xaxis": style.axis("Predicted", ticklabeloverflow="allow", tickangle=-40 if len(names) > 4 else 0, **ticks),
+        "yaxis": style.axis("True", autorange="reversed", **ticks),
+    }
     return style.chart([trace], title, 130 + 22 * len(names), **axes)

@@ -82,7 +82,12 @@ def edited() -> Draft:
         with st.container(horizontal=True):
             for name, (title, explained) in switches.items():
                 changes[name] = st.toggle(
-                    title, getattr(draft, name), _key(name), explained, links.changed, disabled=not draft.labels
+                    title,
+                    getattr(draft, name),
+                    _key(name),
+                    f"{explained} It needs labels.",
+                    links.changed,
+                    disabled=not draft.labels,
                 )
     with right:
         changes["demonstrations"] = demonstrations.edited(draft.has_pairs, most_characters())

@@ -38,7 +38,7 @@ def order() -> Order:
     with st.container(horizontal=True):
         shots = links.values("shots", SHOTS, ["0", "4", "16"], "run")
         links.several("Shots", "shots", SHOTS, shots, str, "run", says_none=True, help=labels.TERMS["shots"])
-        explained = "Each is another draw of the labelled examples. More of them give a narrower interval."
+        explained = "Each is another draw of the labelled examples, with its own seed. More give a narrower interval."
         seeds = links.number("Support sets", "seeds", 3, MOST_SEEDS, "run", least=1, width=140, help=explained)
     by_method = {name: models.get(METHODS[name].model_role, ()) for name in methods}
     return Order(task.id, tuple(chosen), by_method, tuple(sorted(map(int, shots))), seeds)
