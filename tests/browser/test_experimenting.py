@@ -58,7 +58,7 @@ def test_a_public_host_keeps_to_its_models_sizes_and_request_cap(host, visit, ti
         endpoint = {"NSHOT_ENDPOINT": server.url, "NSHOT_ENDPOINT_MODELS": "big", "NSHOT_ENDPOINT_CAP": "3"}
         with host(**endpoint, NSHOT_API_KEY="sk-secret", no_proxy="127.0.0.1") as (url, _):
             page = visit(f"{url}/playground?prompt={Draft(text='a', model='/some/folder').packed()}")
-            expect(page.get_by_role("alert")).to_contain_text("“/some/folder” is unknown")
+            expect(page.get_by_role("alert")).to_contain_text("“/some/folder”, which is not listed here")
             type_into(page, "Query", "a" * 8001)
             expect(page.get_by_role("alert").last).to_contain_text("the limit here is 8,000")
 
