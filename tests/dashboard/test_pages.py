@@ -66,7 +66,7 @@ def test_every_comparison_has_its_results():
     assert len(FINDINGS) == len(COMPARISONS)
 
 
-@pytest.mark.parametrize(("finding", "comparison"), zip(FINDINGS, COMPARISONS, strict=False))
+@pytest.mark.parametrize(("finding", "comparison"), list(zip(FINDINGS, COMPARISONS, strict=False)))
 def test_a_finding_agrees_with_its_view_and_with_the_stored_examples(finding, comparison):
     by_seed = """
         SELECT language, seed, 100 * sum(correct) / sum(total) AS score FROM outcomes JOIN runs USING (run_id)

@@ -208,7 +208,7 @@ def test_another_version_of_a_file_is_another_curve_that_says_how_it_differs(not
     nshot.run(data=two_label_columns(**file), method="tf-idf", shots=[2, 4], seeds=0, **settings)
     curves = curves_of(result for result in stored(origin="local") if result.metric == "accuracy")
     assert sorted([result.shots for result in curve] for curve in curves) == [[1, 2], [2, 4]]
-    assert {captions.system(curve[0]).removeprefix("Character n-grams, ") for curve in curves} == editions
+    assert {captions.system(curve[0]).removeprefix("character n-grams, ") for curve in curves} == editions
     assert len(nshot.compare("inbox").query("metric == 'accuracy'")) == 2  # one pair within each curve
     assert nshot.scores(origin="local")["problem"].nunique() == 2
 

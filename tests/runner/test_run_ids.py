@@ -25,6 +25,8 @@ CHANGES = {
         "ways": 2,
     },
     "in-context": {
+        "demonstrations": 2,
+        "retrieval": "random",
         "direction": "from-english",
         "dtype": "bfloat16",
         "directive": "Do it",
@@ -73,6 +75,7 @@ CHANGES = {
     },
 }
 NEEDS = {
+    "retrieval": {"demonstrations": 2},
     "direction": {"task": "word-translation"},
     "select_on": {"epochs": [1, 2]},
     "gold_pos": {"task": "toy-parsing"},

@@ -188,7 +188,7 @@ def test_two_methods_with_one_model_and_setting_are_two_systems(nothing_shipped)
     blocks = comparison.blocks_of(results)
     assert len(comparison.rows_by_id(blocks)) == 2
     names = [line.cells[0].text for line in paper_table.sheet_of(blocks).lines]
-    assert names == ["M (prototypes), 8 shots", "M (transfer), 8 shots"]
+    assert names == ["Prototypes with M, 8 shots", "Transfer with M, 8 shots"]
 
 
 def results_file(results):

@@ -86,14 +86,14 @@ sys.addaudithook(die)
 def test_two_sweeps_and_a_dashboard_share_a_folder(start, everything, afresh, visit):
     with hosted(paths.HOME / "app.py", {"NSHOT_MODE": "local"}) as (url, _):
         page = visit(f"{url}/shots?task=mldoc&method=tf-idf")
-        page.get_by_text("Which differences").or_(page.get_by_text("The numbers")).first.wait_for()
+        page.get_by_text("No results match").wait_for()
         sweeps = [start(SWEEP), start(SWEEP.replace("shots 1,2,3,4", "shots 5,4,3"))]
         while any(sweep.poll() is None for sweep in sweeps):
             assert open_catalogue().problems == []
             time.sleep(0.3)
         for sweep in sweeps:
             finish(sweep)
-        page.get_by_text("Character n-grams").first.wait_for()
+        page.get_by_text("TF-IDF with character n-grams").first.wait_for()
         assert page.get_by_test_id("stException").count() == 0
     assert nshot.sql("SELECT count(*), count(DISTINCT run_id) FROM runs").to_numpy().tolist() == [[400, 400]]
     shared = everything()
