@@ -8,6 +8,7 @@ import numpy as np
 from scipy import linalg
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
+from threadpoolctl import threadpool_limits
 
 from nshot.methods.quickfit import directions, neighbours
 from nshot.methods.quickfit.directions import Directions
@@ -17,6 +18,7 @@ from nshot.methods.quickfit.views import NOISE, Scaling, Views, kernel, scaling_
 MOST_LANDMARKS = 3000
 """A larger support set is compared with this many of its texts (Nyström's method), to keep the time linear."""
 ROWS_AT_ONCE = 2048
+MOST_TEXTS_FOR_ONE_THREAD = 5000
 SHARPNESS = 1.4
 """Cosines become logits by one factor, at which a typical best score leads by this many times log(labels)."""
 USUAL_TRUST = 0.4
@@ -80,6 +82,12 @@ def fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenMod
 
     It also gives the accuracy of the class directions on labelled texts that were left out.
     """
+    # NumPy and SciPy each bring their own BLAS. On small matrices, their threads fight, and double the time.
+    with threadpool_limits(1 if len(texts) <= MOST_TEXTS_FOR_ONE_THREAD else None, "blas"):
+        return _fit(texts, targets, names)
+
+
+def _fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenModel, float]:
     labels, named = len(names), names.any(axis=(1, 2))
     counts = np.bincount(targets, minlength=labels)
     scaling = scaling_for(texts, names[named])

@@ -58,7 +58,7 @@ class QuickFit(Method[Settings, Options]):
     settings_type = Settings
     options_type = Options
     fewest_shots = 0
-    shots_for_own_data = (0, *Method.shots_for_own_data)
+    shots_for_own_data = (0, 1, 4, 16, 64, "max")
 
     def design(self, cell: Cell[Settings]) -> Design[Options]:
         settings, labels = cell.settings, cell.data.labels
