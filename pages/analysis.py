@@ -31,17 +31,16 @@ else:
     nothing("quickfit", "emotion")
 
 st.subheader("What does bitext buy?", anchor=False)
-if not bitext.gains(results, bitext.BREAKDOWNS["shots"]):
+offered = {name: found for name, own in bitext.BREAKDOWNS.items() if (found := bitext.gains(results, own))}
+if not offered:
     nothing("transfer", "sib200")
 else:
-    offered = {name: own for name, own in bitext.BREAKDOWNS.items() if bitext.gains(results, own)}
-    by = links.one("By", "by", list(offered), lambda name: offered[name].title, width=280)
-    compared = results
+    by = links.one("By", "by", list(offered), lambda name: bitext.BREAKDOWNS[name].title, width=280)
+    gains = offered[by]
     if by == "family":  # a family's mean would otherwise mix tasks and their metrics
-        tasks = bitext.tasks_of(bitext.gains(results, offered[by]))
-        task = links.one("Task", "families-of", tasks, labels.task_title, "sib200", width=280)
-        compared = [result for result in results if result.task == task]
-    charts.show(bitext.figure(bitext.gains(compared, offered[by]), palette), "bitext")
+        task = links.one("Task", "families-of", bitext.tasks_of(gains), labels.task_title, "sib200", width=280)
+        gains = bitext.gains([result for result in results if result.task == task], bitext.BREAKDOWNS[by])
+    charts.show(bitext.figure(gains, palette), "bitext")
     st.caption(
         "Bitext is parallel text, and ♠ marks an encoder that was trained with it. Each point is a mean over the "
         "languages other than English, with the same training data, support sets and queries as mBERT. Bars are paired "

@@ -47,7 +47,8 @@ def show(results: Sequence[Result]) -> None:
         target = links.number("Or: a score to reach", "target", usual, 100, task, width=170, help=explained)
         needed = recommendations.to_reach(results, target)
         _say(needed, "needed")
-        for method in [result.method for result in expected.named[:1]]:
+        if expected.named:
+            method = expected.named[0].method
             st.caption(escape_markdown(f"{method.heading}: {method.explanation}"))
         st.page_link("pages/methods.py", label=":blue[How the methods work]")
     drawn = {result.curve for result in (*expected.named, *needed.named)}

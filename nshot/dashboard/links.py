@@ -72,7 +72,9 @@ def values(
 def held(name: str, scope: str) -> list[str]:
     """What a widget holds, with anything that the visitor has typed into it."""
     value = _held(name, scope)
-    return value if isinstance(value, list) else [] if value is None else [str(value)]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [str(value)]
 
 
 def left_out(name: str, value: str) -> None:
