@@ -2,19 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from nshot.example import Example
+    from nshot.formats.frames import Data
     from nshot.models.language_model import LanguageModel
     from nshot.models.settings import Dtype
+    from nshot.spec import Frozen
 
 Names = str | Sequence[str] | None
 Counts = int | Sequence[int] | None
 Choice = str | int | Sequence[str | int]
 """One value for all the files, or one for the labelled file and one for the queries."""
+Categories = Sequence[str] | Mapping[str, str] | None
+"""Their names, or their names with descriptions."""
+_Request = TypeVar("_Request", bound="Frozen")
 
 
 def run(
@@ -29,13 +34,17 @@ def run(
     """Computes the runs that are not stored yet, and returns the experiment's rows of `scores`.
 
     The keywords are those of an experiment file, and override the file's. A dry run returns what is left instead.
-    `recompute` computes the stored runs too, and says how far the two agree.
+    `recompute` computes the stored runs too, and says how far the two agree. `data` and `test_data` may be DataFrames.
     """
+    from nshot.errors import require
+    from nshot.formats.frames import as_files
     from nshot.runner.launch import Launch
     from nshot.store.tables import scores_frame
 
-    launch = Launch(Path(experiment) if experiment else None, settings, shard, recompute)
-    return launch.work_left() if dry_run else scores_frame(launch.run(ray))
+    require(isinstance(experiment, str | Path | None), "An experiment is a TOML file's name. Give your data as `data`.")
+    with as_files(settings) as with_files:
+        launch = Launch(Path(experiment) if experiment else None, with_files, shard and str(shard), recompute)
+        return launch.work_left() if dry_run else scores_frame(launch.run(ray))
 
 
 def read_examples(
@@ -54,24 +63,101 @@ def read_examples(
 
 
 def predict(
-    support: str | Path,
-    queries: str | Path | None = None,
+    support: "Data | None" = None,
+    queries: "Data | Sequence[str] | None" = None,
     output: str | Path | None = None,
     method: str | None = None,
     model: str | None = None,
     columns: Mapping[str, Choice] | None = None,
     *,
-    encoding: Choice | None = None,
-    sheet: Choice | None = None,
-    header_row: Choice | None = None,
+    labels: Categories = None,
+    save: str | Path | None = None,
+    classifier: str | Path | None = None,
+    accuracy: float = 90,
     overwrite: bool = False,
+    **reading: Choice | None,
 ) -> "pd.DataFrame":
-    """The queries' table, with `prediction` and `probability`. With no queries, it fills the unlabelled rows in."""
-    from nshot.formats.options import file_settings
-    from nshot.labelling.predictions import predict_file
+    """The queries' table, with predictions. With no queries, it fills the support's unlabelled rows in.
 
-    settings = file_settings(columns, encoding, sheet, header_row)
-    return predict_file(support, queries, output, method, model, settings, overwrite)
+    It learns from `support`, from the categories in `labels`, or from both, or else uses a saved `classifier`.
+    `accuracy` is the percentage of the rows without a mark for review that should be right. From tagged sentences, it
+    learns to tag the queries. `reading` takes `encoding`, `sheet` and `header_row`, here and in the next functions.
+    """
+    from nshot.formats.frames import as_data
+    from nshot.labelling import predicting
+
+    places = {"output": output, "save": save, "classifier": classifier, "overwrite": overwrite}
+    request = _request(
+        predicting.PredictRequest,
+        columns,
+        reading,
+        labels=labels,
+        method=method,
+        model=model,
+        accuracy=accuracy,
+        **places,
+    )
+    return predicting.predict(as_data(support, "support"), as_data(queries, "queries"), request)
+
+
+def suggest(
+    support: "Data",
+    count: int = 20,
+    *,
+    labels: Categories = None,
+    model: str | None = None,
+    columns: Mapping[str, Choice] | None = None,
+    **reading: Choice | None,
+) -> "pd.DataFrame":
+    """The unlabelled rows to label next, each with a guess."""
+    from nshot.formats.frames import as_data
+    from nshot.labelling import advising
+
+    request = _request(advising.SuggestRequest, columns, reading, labels=labels, model=model, count=count)
+    return advising.suggest(as_data(support, "support"), request)
+
+
+def check(
+    support: "Data",
+    *,
+    labels: Categories = None,
+    model: str | None = None,
+    columns: Mapping[str, Choice] | None = None,
+    **reading: Choice | None,
+) -> "pd.DataFrame":
+    """Every labelled row, with the likeliest other label. Those that are most likely wrong come first."""
+    from nshot.formats.frames import as_data
+    from nshot.labelling import advising
+
+    request = _request(advising.Request, columns, reading, labels=labels, model=model)
+    return advising.check(as_data(support, "support"), request)
+
+
+def forecast(
+    support: "Data",
+    target: float = 90,
+    *,
+    labels: Categories = None,
+    model: str | None = None,
+    columns: Mapping[str, Choice] | None = None,
+    **reading: Choice | None,
+) -> "pd.DataFrame":
+    """The accuracy by the number of labels, measured and then forecast.
+
+    Its `attrs["sentences"]` say how accurate the classifier is, and how many labels would reach `target` percent.
+    """
+    from nshot.formats.frames import as_data
+    from nshot.labelling import advising
+
+    request = _request(advising.ForecastRequest, columns, reading, labels=labels, model=model, target=target)
+    return advising.outlook(as_data(support, "support"), request)
+
+
+def _request(kind: "type[_Request]", columns: object, reading: Mapping[str, object], **values: object) -> "_Request":
+    from nshot.formats.options import FileSettings
+    from nshot.spec import parse
+
+    return parse(kind, values | {"files": parse(FileSettings, {"columns": columns or {}, **reading})})
 
 
 def import_results(

@@ -4,31 +4,51 @@ import streamlit as st
 
 from nshot.dashboard import navigation
 from nshot.dashboard.server import is_local
-from nshot.dashboard.your_data import sections, upload
+from nshot.dashboard.your_data import keeper, labelling, predicting, scoring, tagging, upload
 from nshot.dashboard.your_data.work import Work
+from nshot.labelling.tagging import KINDS
 
 navigation.enter()
 st.markdown(
-    "Bring a spreadsheet with a few labelled texts, in any language. See how far they get you, and label the rest."
+    "Bring texts in any language, and the names of your categories. Label a few rows, see how far they get you, and "
+    "take away labels for the rest and a classifier."
 )
 
 st.subheader("1. Your file", anchor=False)
 limits = upload.bounds()
+kept = "Typed labels are also saved on this computer." if is_local() else "The server never stores them."
 st.caption(
-    f"A column of texts and a column of labels, some of which may be empty. Up to {limits.rows:,} rows and "
-    f"{limits.classes} classes. The file stays in {'this computer' if is_local() else 'the server'}'s memory while "
-    "this page is open. It is never stored, and a link does not carry it."
+    f"A column of texts, and perhaps one of labels. Up to {limits.rows:,} rows and {limits.classes} classes. Your "
+    f"browser keeps the file until you close it, and the labels that you type. {kept} A link carries neither."
 )
-reading, options = upload.reading_of("Labelled texts", "support")
+with st.container():
+    reading, options = upload.reading_of("Your texts", upload.SUPPORT)
+keeper.draw()
 
-if not reading:
+if not (reading and (file := upload.held(upload.SUPPORT))):
     st.session_state.pop("work", None)
-elif reading.kind != "classification":
-    st.info(f"This file is for {reading.kind}, which takes too long for a page. Run it from a terminal:")
-    st.code(shlex.join(["nshot", "run", "--data", reading.name, *options.flags()]), language=None)
-elif not reading.labelled:
-    st.info("No row has a label. Choose the label column, or label some rows.")
+elif reading.kind == "classification":
+    work = Work.on(reading, file.notebook)
+    with st.container():
+        labelling.categories(work)
+    if len(work.corpus.labels) < 2:
+        st.info("Name two categories or more, and click outside the box. Or choose the file's label column above.")
+    else:
+        with st.container():
+            labelling.suggestions(work)
+        for step in (scoring.outlook, labelling.doubts, scoring.comparison):
+            with st.container():
+                step(work)
+        predicting.section(work)
+elif reading.kind in KINDS and is_local():
+    tagging.section(Work.on(reading, file.notebook))
 else:
-    work = Work.on(reading, sections.choose_encoder())
-    sections.comparison(work)
-    sections.predictions(work)
+    st.info(
+        f"This file is for {reading.kind}, which takes too long for this page. Use a terminal on your own computer:"
+    )
+    commands = [["nshot", "run", "--data", reading.name]]
+    if reading.kind in KINDS:
+        commands.append(
+            ["nshot", "predict", "--support", reading.name, "--queries", "new.txt", "--output", "out.jsonl"]
+        )
+    st.code("\n".join(shlex.join([*command, *options.flags()]) for command in commands), language=None)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from nshot.cli import dashboard, experiments, own_data, prompting, results
+from nshot.cli import dashboard, experiments, labelling, own_data, prompting, results
 from nshot.errors import NshotError, as_flag, explained
 
 app = typer.Typer(
@@ -17,7 +17,10 @@ app = typer.Typer(
 for command in (
     dashboard.dashboard,
     experiments.run,
-    own_data.predict,
+    labelling.predict,
+    labelling.suggest,
+    labelling.check,
+    labelling.forecast,
     prompting.prompt,
     results.scores,
     results.compare,

@@ -70,7 +70,7 @@ def print_scores(results: Sequence[Result], output: Format) -> None:
 
 def print_advice(results: Sequence[Result]) -> None:
     if said := advice.sentences(results):
-        print("", *said, sep="\n")
+        print("", *said, "`nshot forecast` says how many labels a higher accuracy would take.", sep="\n")
 
 
 def print_encoder_advice(results: Sequence[Result]) -> None:

@@ -1,12 +1,10 @@
-"""Commands for a user's own files."""
+"""The command that shows how a user's file is read."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-import nshot
 from nshot import progress
 from nshot.cli.flags import (
     Encoding,
@@ -53,24 +51,3 @@ def show(
             progress.say(f"… and {more:,} more. --format table, csv or json prints them all.")
     for line in reading.account():
         progress.say(line)
-
-
-def predict(
-    support: Annotated[str, Option(help="A file with labelled texts.")],
-    output: Annotated[Path, Option(help="A .csv, .tsv, .xlsx, .jsonl or .parquet file to write.")],
-    queries: Annotated[str | None, Option(help="A file of new texts. Default: the support's unlabelled rows.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")] = False,
-    method: Annotated[str | None, Option(help="quickfit (the default), prototypes or tf-idf.")] = None,
-    model: Annotated[str | None, Option(help="An encoder. Default: the multilingual MiniLM.")] = None,
-    text_column: TextColumn = None,
-    pair_column: PairColumn = None,
-    label_column: LabelColumn = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    header_row: HeaderRow = None,
-) -> None:
-    """Label new texts from all your labelled ones, with calibrated probabilities."""
-    chosen = columns(text_column, pair_column, label_column)
-    reading = {"encoding": encoding, "sheet": sheet, "header_row": header_row}
-    nshot.predict(support, queries, output, method, model, chosen, **reading, overwrite=overwrite)
-    progress.say(f"Wrote {output}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from nshot.drafts.draft import Draft
 from nshot.errors import NshotError, require
-from nshot.formats.reading import Reading
+from nshot.labelling.corpus import Corpus
 from nshot.labelling.learners import learner_for
 from nshot.methods.in_context.learner import Prompted, PromptLearner, predict_together
 from nshot.methods.in_context.method import IN_CONTEXT
@@ -108,9 +108,9 @@ def why_not_learnable(draft: Draft) -> str:
 
 
 def by_method(draft: Draft, method: Method, model: ModelRef, shared: Shared) -> Answer:
-    support = Reading("The prompt", "classification", [example for example in draft.support if example.label])
-    learner = learner_for(method, model, support, [draft.query], shared, quick=True)
-    predictor = learner.fit(support.examples, draft.labels, {}, seed=0)
+    support = [example for example in draft.support if example.label]
+    learner = learner_for(method, model, Corpus(support), shared, quick=True, inputs=[draft.query])
+    predictor = learner.fit(support, draft.labels, {}, seed=0)
     return Answer.of(label_scores(predictor, [draft.query]))
 
 

@@ -11,6 +11,7 @@ from nshot.formats.options import NONE, FileOptions
 from nshot.formats.table import Ambiguous, Layout, Table, listed, sample_of, text_of
 
 LONGEST_LABEL = 100
+_PREDICTED = re.compile(r"(^|\.)(predictions?|suggestion|probability|second_choice|needs_review)\b")
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Column:
     @property
     def is_predicted(self) -> bool:
         """A model's answers, nshot's own among them, are never guessed to be the labels."""
-        return bool(re.search(r"(^|\.)(predictions?|suggestion|probability)\b", self.layout.names[self.number]))
+        return bool(_PREDICTED.search(self.layout.names[self.number]))
 
     @cached_property
     def has_sentences(self) -> bool:

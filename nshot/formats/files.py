@@ -11,7 +11,7 @@ from nshot.formats import delimited, records, sentences, tagged
 from nshot.formats.columns import expected_names
 from nshot.formats.header import header_merit
 from nshot.formats.limits import LOCAL, Limits
-from nshot.formats.options import CONLL, JSON, WORKBOOKS, FileOptions
+from nshot.formats.options import CONLL, JSON, NONE, WORKBOOKS, FileOptions
 from nshot.formats.reading import Reading, about_odd_rows
 from nshot.formats.table import Layout, Table
 from nshot.formats.text import Decoded, decode, lines, read_bytes
@@ -58,8 +58,10 @@ def read(name: str, content: bytes, options: FileOptions, limits: Limits, like: 
         elif suffix not in (".csv", ".tsv") and records.is_fasttext(text):
             table = records.from_fasttext(name, text, limits)
         else:
-            is_plain_text = suffix == ".txt" and not (options.header_row or options.columns)
-            holds: delimited.Holds = "labels" if not like else "lines" if is_plain_text else "texts"
+            is_plain_text = suffix == ".txt" and not (options.header_row or set(options.columns.values()) - {NONE})
+            holds: delimited.Holds = "labels"
+            if like or options.label == NONE:
+                holds = "lines" if is_plain_text else "texts"
             table = delimited.read(name, text, limits, merit, holds)
         return from_table(replace(table, encoding=encoding), options, limits, like)
     except RecursionError as error:

@@ -67,16 +67,18 @@ def _joined(labels: set[str]) -> set[str]:
     return joined
 
 
-def with_one_spelling(sets: Sequence[list[Example]]) -> tuple[list[list[Example]], list[str]]:
-    """Labels take their commonest spelling, if they differ only in case, width, a final full stop, or as 1 and 1.0 do.
+def spelling_key(label: str) -> str:
+    """It is equal for labels that differ only in case, width, a final full stop, or as 1 and 1.0 do."""
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded.rstrip(".。 ") or folded)
 
-    It also says which did.
-    """
+
+def with_one_spelling(sets: Sequence[list[Example]]) -> tuple[list[list[Example]], list[str]]:
+    """Labels with one `spelling_key` take their commonest spelling. It also says which did."""
     spellings = defaultdict(list)
     counts = Counter(example.label for examples in sets for example in examples)
     for label in sorted(counts, key=lambda label: (-counts[label], len(label), label.swapcase())):
-        folded = unicodedata.normalize("NFKC", label).casefold()
-        spellings[re.sub(r"^(-?\d+)[.,]0$", r"\1", folded.rstrip(".。 ") or folded)].append(label)
+        spellings[spelling_key(label)].append(label)
     usual = {label: first for first, *others in spellings.values() for label in others}
     changes = listed(f"{label!r} as {first!r}" for label, first in usual.items())
     spelled = [[replace(e, label=usual[e.label]) if e.label in usual else e for e in examples] for examples in sets]

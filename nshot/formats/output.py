@@ -1,9 +1,9 @@
-"""A user's table again, with two more columns, in a form that their spreadsheet and nshot both read properly."""
+"""A user's table again, with more columns, in a form that their spreadsheet and nshot both read properly."""
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count
 from typing import Any
@@ -14,15 +14,17 @@ from nshot.formats.header import plain
 from nshot.formats.table import Layout, Row, Table, text_of
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
-ADDED = ("prediction", "probability")
 
 
 @dataclass(frozen=True)
-class PredictedTable:
+class ExtendedTable:
     table: Table
     layout: Layout
-    predictions: Mapping[int, tuple[str, float]]
-    """The label and its probability, by the index of the row."""
+    headers: Sequence[str] = ()
+    cells: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    """A value under each of the new headers, by the index of the row."""
+    labels: Mapping[int, str] = field(default_factory=dict)
+    """These go into the label column, by the index of the row. A table without that column gets one."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -32,37 +34,48 @@ class PredictedTable:
         names = [*layout.names, *(f"column {number + 1}" for number in range(len(layout.names), width))]
         for role, column in layout.roles.items() if layout.header is None else ():
             names[column] = role
+        if self.labels and "label" not in layout.roles:
+            names += _unused(["label"], names)
         return names
 
     @cached_property
     def added(self) -> list[str]:
-        """The new columns' names, numbered if the table has such columns already."""
-        taken = set(map(plain, self.names))
-        numbered = ([f"{name} {n}" for name in ADDED] for n in count(2))
-        return next(names for names in chain([list(ADDED)], numbered) if taken.isdisjoint(map(plain, names)))
+        return _unused(self.headers, self.names)
+
+    def _changes(self, index: int) -> dict[int, Any]:
+        """The cells that a row gets, by their columns."""
+        is_header = index == self.layout.header
+        changes = dict(enumerate(self.added if is_header else self.cells.get(index, ()), start=len(self.names)))
+        label_column = self.layout.roles.get("label", len(self.names) - 1)
+        if index in self.labels:
+            changes[label_column] = self.labels[index]
+        elif is_header and self.labels and "label" not in self.layout.roles:
+            changes[label_column] = self.names[-1]
+        return changes
 
     def rows(self) -> dict[int, Row]:
         """By their numbers, from 1. Empty rows keep their places, and a table without a header gets one."""
-        table, header, width = self.table, self.layout.header, len(self.names)
+        table, header, width = self.table, self.layout.header, len(self.names) + len(self.added)
         numbers = range(1, len(table.rows) + 1) if table.form == "records" else table.numbers
         rows: dict[int, Row] = {1: [*self.names, *self.added]} if header is None else {}
         shift = len(rows)
         for index, (number, row) in enumerate(zip(numbers, table.rows, strict=True)):
-            new = self.added if index == header else self.predictions.get(index, (None, None))
-            is_title = index < (header or 0)
-            rows[number + shift] = row if is_title else [*(table.cell(index, n) for n in range(width)), *new]
+            changes, is_title = self._changes(index), index < (header or 0)
+            rows[number + shift] = row if is_title else [changes.get(n, table.cell(index, n)) for n in range(width)]
         return rows
 
     def records(self) -> list[dict[str, Any]]:
         """Records keep their nested fields."""
         keys = [name if self.names.index(name) == n else f"{name} ({n + 1})" for n, name in enumerate(self.names)]
-        records = []
+        records, every_key = [], [*keys, *self.added]
         for index in range(self.layout.first_row, len(self.table.rows)):
             if self.table.form == "records":
                 record = dict(self.table.records[index - 1])
             else:
                 record = {key: self.table.cell(index, column) for column, key in enumerate(keys)}
-            records.append(record | dict(zip(self.added, self.predictions.get(index, (None, None)), strict=True)))
+            changes = {every_key[column]: cell for column, cell in self._changes(index).items()}
+            empty = {key: None for key in every_key[len(self.layout.names) :] if key not in record}
+            records.append(record | empty | changes)
         return records
 
     def remarks(self, suffix: str) -> list[str]:
@@ -84,7 +97,8 @@ class PredictedTable:
             case ".parquet":
                 from nshot.formats import parquet
 
-                return parquet.written(self.records(), self.added, self.table.content if self.table.records else b"")
+                keeps_its_columns = self.table.records and not self.labels
+                return parquet.written(self.records(), self.added, self.table.content if keeps_its_columns else b"")
             case ".tsv":
                 return _delimited(self.rows(), "\t")
         return _delimited(self.rows(), ";" if self.table.delimiter == ";" else ",")
@@ -92,18 +106,23 @@ class PredictedTable:
     def _workbook(self) -> bytes:
         from nshot.formats import workbook_output  # its libraries are slow to import
 
-        table, header = self.table, self.layout.header
+        table = self.table
         if table.form != "workbook":
             return workbook_output.new_workbook(self.rows())
-        cells: dict[int, Any] = {table.numbers[index]: own for index, own in self.predictions.items()}
-        if header is not None:
-            cells[table.numbers[header]] = self.added
-        return workbook_output.with_cells_added(table.content, table.sheet, len(self.names), cells)
+        changes = {number: self._changes(index) for index, number in enumerate(table.numbers)}
+        return workbook_output.with_cells_changed(table.content, table.sheet, changes)
 
 
-def check_format(suffix: str) -> str:
-    if suffix not in FORMATS:
-        raise NshotError(f"The output's name must end in one of {', '.join(FORMATS)}.")
+def _unused(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The wanted headers, numbered if the table has such columns already."""
+    taken = set(map(plain, names))
+    numbered = ([f"{name} {n}" for name in wanted] for n in count(2))
+    return next(own for own in chain([list(wanted)], numbered) if taken.isdisjoint(map(plain, own)))
+
+
+def check_format(suffix: str, formats: Sequence[str] = FORMATS) -> str:
+    if suffix not in formats:
+        raise NshotError(f"The output's name must end in one of {', '.join(formats)}.")
     return suffix
 
 

@@ -106,10 +106,12 @@ def _has_spans(cell: object) -> bool:
 
 def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
     cells = {role: text_of(table.cell(row, column)) for role, column in layout.roles.items() if role != "label"}
-    return {
-        role: unicodedata.normalize("NFC", cell.replace("\r\n", "\n").replace("\r", "\n")).strip()
-        for role, cell in cells.items()
-    }
+    return {role: cleaned(cell) for role, cell in cells.items()}
+
+
+def cleaned(text: str) -> str:
+    """One form for the ways in which programs save the same text."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
 def _example(texts: dict[str, str], label: str) -> Example:

@@ -1,11 +1,11 @@
-"""Writes Excel workbooks: a new one, or a user's own with cells added."""
+"""Writes Excel workbooks: a new one, or a user's own with cells changed."""
 
 import datetime
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import xlsxwriter
 from lxml import etree
@@ -39,12 +39,13 @@ def new_workbook(rows: Mapping[int, Row]) -> bytes:
     return content.getvalue()
 
 
-def with_cells_added(content: bytes, sheet: str, column: int, added: Mapping[int, Sequence[str | float]]) -> bytes:
-    """Puts each row's new cells after the first `column` ones. All else in the workbook is copied as it is.
+def with_cells_changed(content: bytes, sheet: str, changes: Mapping[int, Mapping[int, object]]) -> bytes:
+    """Takes the new cells by their row's number, and their column from 0. All else is copied as it is.
 
     Saving it with openpyxl would lose its charts, its pictures and the values of its formulas.
     """
-    require(column + 2 <= _LAST_COLUMN, "The sheet has no room for two more columns. Write a .csv file.")
+    has_room = all(column < _LAST_COLUMN for cells in changes.values() for column in cells)
+    require(has_room, "The sheet has no room for more columns. Write a .csv file.")
     with warnings.catch_warnings(action="ignore"):
         path = opened(content)[sheet]._worksheet_path
     original, changed = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
@@ -52,8 +53,8 @@ def with_cells_added(content: bytes, sheet: str, column: int, added: Mapping[int
     number = 0
     for row in root.iterfind(f"{_MAIN}sheetData/{_MAIN}row"):
         number = int(float(row.get("r", number + 1)))
-        if number in added:
-            _add_to_row(row, number, column, added[number])
+        if changes.get(number):
+            _change_row(row, number, changes[number])
     for dimension in root.findall(f"{_MAIN}dimension"):  # it is optional, and some readers stop at it
         root.remove(dimension)
     with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -63,21 +64,21 @@ def with_cells_added(content: bytes, sheet: str, column: int, added: Mapping[int
     return changed.getvalue()
 
 
-def _add_to_row(row: etree._Element, number: int, column: int, values: Sequence[str | float]) -> None:
+def _change_row(row: etree._Element, number: int, values: Mapping[int, object]) -> None:
     """A row's cells must be in order, and empty ones with a style may lie in the new columns or beyond them."""
     cells, place = {}, 0
     for cell in row.findall(f"{_MAIN}c"):
         place = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else place + 1
         cells[place] = cell
         row.remove(cell)
-    for place, value in enumerate(values, start=column + 1):
-        cells[place] = cell = etree.Element(f"{_MAIN}c")
-        if isinstance(value, str):
-            cell.set("t", "inlineStr")
-            escaped = re.sub(r"[\x00-\x1f\ufffe\uffff]", lambda control: f"_x{ord(control[0]):04X}_", value)
-            etree.SubElement(etree.SubElement(cell, f"{_MAIN}is"), f"{_MAIN}t").text = escaped
-        else:
+    for column, value in values.items():
+        cells[column + 1] = cell = etree.Element(f"{_MAIN}c")
+        if isinstance(value, int | float):
             etree.SubElement(cell, f"{_MAIN}v").text = str(value)
+        elif text := text_of(value):
+            cell.set("t", "inlineStr")
+            escaped = re.sub(r"[\x00-\x1f\ufffe\uffff]", lambda control: f"_x{ord(control[0]):04X}_", text)
+            etree.SubElement(etree.SubElement(cell, f"{_MAIN}is"), f"{_MAIN}t").text = escaped
     for place, cell in cells.items():
         cell.set("r", f"{get_column_letter(place)}{number}")
     row[:0] = [cells[place] for place in sorted(cells)]

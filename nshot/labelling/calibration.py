@@ -1,61 +1,50 @@
 """Makes a predictor's probabilities honest: of the predictions at 0.8, about 80% should be right."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
-from nshot import progress
-from nshot.example import Example
-from nshot.methods.learner import Learner, Predictor, Unlabelled, label_scores
-from nshot.metrics.predictions import LabelScores
-from nshot.tasks.own.data import FOLDS, fold_numbers, with_ids
+from nshot.labelling.held_out import HeldOut
 
-
-@dataclass(frozen=True)
-class Calibrated:
-    """A predictor whose log-probabilities are multiplied by one number (temperature scaling, Guo et al. 2017)."""
-
-    predictor: Predictor
-    sharpness: float
-    held_out: int
-    """How many held-out predictions the sharpness was chosen on. With none, it is 1."""
-
-    def predict(self, inputs: Sequence[Example]) -> LabelScores:
-        scores = label_scores(self.predictor, inputs)
-        return replace(scores, log_probabilities=log_softmax(self.sharpness * scores.log_probabilities, axis=1))
+QUANTILES = 400
+USUAL_SPREAD = 0.5
+"""Where a method has a usual sharpness, this is the deviation of its logarithm between tasks."""
 
 
-def fit_calibrated(
-    learner: Learner, support: Sequence[Example], unlabelled: Unlabelled, for_folds: Learner | None = None
-) -> Calibrated:
-    """Fits on the whole support set, and takes the sharpness from cross-validating this learner, or a quicker one."""
-    support = with_ids(support)
-    labels, folds = sorted({example.label for example in support}), fold_numbers(support)
-    scores, gold = [], []
-    for fold in range(FOLDS):
-        progress.pause()
-        rest = [example for example, own in zip(support, folds, strict=True) if own != fold]
-        known = {example.label for example in rest}
-        if held := [e for e, own in zip(support, folds, strict=True) if own == fold and e.label in known]:
-            predictor = (for_folds or learner).fit(rest, labels, unlabelled, seed=0)
-            scores.append(label_scores(predictor, [example.unanswered() for example in held]).log_probabilities)
-            gold += [labels.index(example.label) for example in held]
-    sharpness = _sharpness(np.concatenate(scores), np.array(gold)) if gold else 1.0
-    progress.pause()
-    return Calibrated(learner.fit(support, labels, unlabelled, seed=0), sharpness, len(gold))
+def sharpness_for(held_out: HeldOut, usual: float | None) -> float:
+    """The one number that log-probabilities are multiplied by (temperature scaling, Guo et al. 2017).
 
-
-def _sharpness(scores: np.ndarray, gold: np.ndarray) -> float:
-    """As in Platt's scaling, the targets allow for one error that was not seen."""
+    As in Platt's scaling, the targets allow for one error that was not seen.
+    """
+    scores, gold = held_out.log_probabilities[held_out.was_taught], held_out.gold[held_out.was_taught]
+    if not len(gold):
+        return usual or 1.0
     possible = np.isfinite(scores)
     doubt = 1 / (len(gold) + 2)
     targets = np.where(possible, doubt / possible.sum(1, keepdims=True), 0)
     targets[np.arange(len(gold)), gold] += 1 - doubt
 
     def loss(log_sharpness: float) -> float:
-        return float(-(targets[possible] * log_softmax(np.exp(log_sharpness) * scores, axis=1)[possible]).sum())
+        misfit = -(targets[possible] * log_softmax(np.exp(log_sharpness) * scores, axis=1)[possible]).sum()
+        surprise = ((log_sharpness - np.log(usual)) / USUAL_SPREAD) ** 2 / 2 if usual else 0
+        return float(misfit + surprise)
 
     return float(np.exp(minimize_scalar(loss, bounds=(-10, 8), method="bounded").x))
+
+
+def probabilities(log_probabilities: np.ndarray, sharpness: float) -> np.ndarray:
+    return softmax(sharpness * log_probabilities.astype(float), axis=1)
+
+
+def usual_confidences(calibrated: np.ndarray) -> np.ndarray:
+    """Sums up the probabilities of typical texts' predictions, as quantiles from the highest down."""
+    if not len(calibrated):
+        return np.zeros(0)
+    return np.quantile(calibrated.max(1), 1 - (np.arange(QUANTILES) + 0.5) / QUANTILES)
+
+
+def lowest_trusted(confidences: np.ndarray, accuracy: float) -> float:
+    """The least probability down to which typical predictions are, taken together, right this share of the time."""
+    accuracies = np.cumsum(confidences) / np.arange(1, len(confidences) + 1)
+    trusted = confidences[accuracies >= accuracy]
+    return min(float(trusted[-1]), accuracy) if len(trusted) else accuracy

@@ -1,17 +1,16 @@
 """The learner for a user's texts, outside any experiment."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from nshot.errors import require
+from nshot.errors import NshotError, require
 from nshot.example import Example
-from nshot.formats.reading import Reading
-from nshot.methods import default_methods
+from nshot.labelling.corpus import Corpus
+from nshot.methods import default_methods, get_method
 from nshot.methods.learner import Learner, Setup, Upcoming
 from nshot.methods.method import Cell, Method
 from nshot.models.hub import ModelRef
 from nshot.models.shared import Shared
-from nshot.tasks.own.data import UNSTATED, own_data
+from nshot.tasks.own.data import UNSTATED, OwnData, own_task
 
 
 def labelling_methods() -> list[Method]:
@@ -19,18 +18,34 @@ def labelling_methods() -> list[Method]:
     return default_methods("classification")
 
 
+def labelling_method(name: str | None) -> Method:
+    method = get_method(name) if name else labelling_methods()[0]
+    if method not in labelling_methods():
+        others = ", ".join(own.name for own in labelling_methods())
+        raise NshotError(f"The method {method.name} is for experiments, and labels no texts. Choose from: {others}.")
+    return method
+
+
+def default_learner(corpus: Corpus, model: str | None, shared: Shared, inputs: Sequence[Example] = ()) -> Learner:
+    """The quick form of the default method, for work that takes many fits or that a person waits for."""
+    method = labelling_methods()[0]
+    return learner_for(method, method.find_model(model, method.settings_type()), corpus, shared, True, inputs)
+
+
 def learner_for(
-    method: Method, model: ModelRef, support: Reading, inputs: Sequence[Example], shared: Shared, quick: bool
+    method: Method, model: ModelRef, corpus: Corpus, shared: Shared, quick: bool, inputs: Sequence[Example] = ()
 ) -> Learner:
-    """The method with its default settings, as `nshot run` would design it. A quick one is as in cross-validation."""
-    # A task with a test split is not cross-validated, and so may be as small as a prompt's demonstrations.
-    stand_in = replace(support, examples=support.labelled[:1])
-    data = own_data({(UNSTATED, "train"): support, (UNSTATED, "test"): stand_in}, "predictions")
-    design = method.design(Cell(model, data, method.settings_type(), UNSTATED, len(support.labelled), UNSTATED, quick))
+    """The method with its default settings. A quick one is as in cross-validation. It will be asked about `inputs`."""
+    corpus.check_classes()
     require(
-        not (method.prompts or design.source_language),
-        f"The method {method.name} is for experiments, and does not label files. Choose another.",
+        corpus.labelled or method.fewest_shots == 0,
+        f"The method {method.name} needs labelled rows. Only {labelling_methods()[0].name} starts from names alone.",
     )
+    # Float32 gives the same predictions on every processor, and whatever else is in the batch.
+    wanted = {"precision": "float32", "descriptions": corpus.descriptions}
+    settings = method.settings_type(**{n: v for n, v in wanted.items() if n in method.settings_type.model_fields})
+    data = OwnData(own_task("predictions", "classification", corpus.labels), {})
+    design = method.design(Cell(model, data, settings, UNSTATED, len(corpus.labelled), UNSTATED, quick))
     setup = Setup(
         method=method,
         model=model,
@@ -39,6 +54,10 @@ def learner_for(
         language=UNSTATED,
         support_language=UNSTATED,
         shared=shared,
-        upcoming=Upcoming([example.unanswered() for example in support.labelled], inputs),
+        upcoming=Upcoming(
+            [example.unanswered() for example in corpus.labelled],
+            inputs,
+            corpus.pool[UNSTATED][: design.unlabelled_texts],
+        ),
     )
     return method.learner(setup)

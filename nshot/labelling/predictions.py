@@ -1,100 +1,83 @@
-"""Labels the rows of a user's table, from all their labelled rows."""
+"""A classifier's predictions for the rows of a user's table."""
 
-from pathlib import Path
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from nshot import paths, progress
 from nshot.errors import NshotError, require
-from nshot.formats.files import read_file
-from nshot.formats.options import FileSettings
-from nshot.formats.output import PredictedTable, check_format
+from nshot.example import Example
 from nshot.formats.reading import Reading
-from nshot.labelling.calibration import fit_calibrated
-from nshot.labelling.learners import labelling_methods, learner_for
-from nshot.methods import get_method
+from nshot.formats.table import Layout
+from nshot.labelling.corpus import Corpus
+from nshot.labelling.fitted import NO_CLASS, UNSURE, Fitted, Verdict, fit_classifier
 from nshot.methods.method import Method
 from nshot.models.shared import Shared
-from nshot.tasks.own.data import UNSTATED
-from nshot.tasks.own.sources import path_of
 
-INPUTS_AT_ONCE = 20_000
+FEW_TO_CALIBRATE = 30
+_TEXT_ROLES = ("text", "pair")
 
 
-def predictions(
-    support: Reading, queries: Reading | None, method: Method, model: str | None, shared: Shared, quick: bool = False
-) -> tuple[PredictedTable, list[str]]:
-    """Labels every row of `queries` or, without them, the unlabelled rows of `support`. It also gives remarks.
+def rows_to_predict(reading: Reading, every_row: bool) -> dict[int, Example]:
+    """By the index of the row. Unless every row is asked for, they are those without a label."""
+    if reading.kind != "classification":
+        raise NshotError(f"{reading.name} is for {reading.kind}, and not a table of texts to classify.")
+    pairs = zip(reading.rows, reading.examples, strict=True)
+    return {row: example.unanswered() for row, example in pairs if every_row or not example.label}
 
-    With `quick`, the method leaves out whatever it does in cross-validation.
-    """
-    kind, target = support.kind, queries or support
-    require(kind == "classification", f"Predictions are classes of texts, and {support.name} is for {kind}.")
-    if target.kind != kind or not (target.table and target.layout):
-        raise NshotError(f"{target.name} holds tagged sentences, and not a table of texts.")
-    asked = {row: e.unanswered() for row, e in zip(target.rows, target.examples, strict=True) if queries or not e.label}
-    require(asked, f"Every row of {support.name} has a label. Add rows without one, or give a file of new texts.")
+
+def classifier_for(
+    corpus: Corpus,
+    layout: Layout | None,
+    inputs: Sequence[Example],
+    method: Method,
+    model: str | None,
+    shared: Shared,
+    quick: bool = False,
+) -> Fitted:
+    """The inputs join the unlabelled texts. The classifier remembers the headers of the texts' columns."""
+    fitted = fit_classifier(replace(corpus, examples=[*corpus.examples, *inputs]), method, model, shared, quick, inputs)
+    if not layout or layout.header is None:
+        return fitted
+    headers = {role: layout.names[column] for role, column in layout.roles.items() if role in _TEXT_ROLES}
+    return replace(fitted, about={"columns": headers})
+
+
+def layout_expected(classifier: Fitted) -> Layout | None:
+    """New texts are looked for under the headers that the labelled ones had."""
+    headers: Mapping[str, str] = classifier.about.get("columns", {})
+    if not headers:
+        return None
+    return Layout(0, 1, list(headers.values()), {role: column for column, role in enumerate(headers)})
+
+
+def check_pairs(has_pairs: bool, queries: Reading) -> None:
+    which = "have a second text, and those of {} lack one" if has_pairs else "lack the second text that {} has"
     require(
-        support.has_pairs == target.has_pairs,
-        f"Only one of {support.name} and {target.name} has a second text. Give both the same columns.",
+        has_pairs == queries.has_pairs, f"The labelled rows {which.format(queries.name)}. Give both the same columns."
     )
 
-    inputs = list(asked.values())
-    found_model = method.find_model(model, method.settings_type())
-    learner, for_folds = (learner_for(method, found_model, support, inputs, shared, own) for own in (quick, True))
-    if for_folds.setup.options == learner.setup.options:
-        for_folds = learner
-    unlabelled = {example.content: example for example in (*inputs, *support.examples) if not example.label}
-    in_random_order = [unlabelled[content_hash] for content_hash in sorted(unlabelled)]
-    predictor = fit_calibrated(learner, support.labelled, {UNSTATED: in_random_order}, for_folds)
-    found = []
-    for start in range(0, len(inputs), INPUTS_AT_ONCE):
-        scores = predictor.predict(inputs[start : start + INPUTS_AT_ONCE])
-        found += [(scores.labels[row.argmax()], round(float(np.exp(row.max())), 4)) for row in scores.log_probabilities]
 
-    remarks = [f"Predicted {len(asked):,} rows from {len(support.labelled):,} labelled ones."]
-    if predictor.held_out:
-        remarks.append(f"The probabilities are calibrated by cross-validation on {predictor.held_out:,} labelled rows.")
-    else:
-        remarks.append("With one example of each class, the probabilities could not be calibrated.")
-    return PredictedTable(target.table, target.layout, dict(zip(asked, found, strict=True))), remarks
-
-
-def predict_file(
-    support: str | Path,
-    queries: str | Path | None,
-    output: str | Path | None,
-    method: str | None,
-    model: str | None,
-    settings: FileSettings,
-    overwrite: bool,
-) -> pd.DataFrame:
-    chosen = get_method(method) if method else labelling_methods()[0]
-    sources = [path_of(file) for file in (support, queries) if file]
-    if target := output and Path(output).expanduser():
-        check_format(target.suffix.lower())
-        require(not target.is_dir(), f"{target} is a folder. Give the output a file's name.")
-        if target.exists() and any(source.exists() and target.samefile(source) for source in sources):
-            raise NshotError(f"{target} is an input, and is never overwritten. Give the output another name.")
-        require(
-            overwrite or not target.exists(),
-            f"{target} exists. Give the output another name, or replace it.",
-            "overwrite",
+def remarks_on(classifier: Fitted, verdicts: Sequence[Verdict], accuracy: float) -> list[str]:
+    remarks = [f"Predicted {len(verdicts):,} rows."]
+    if not classifier.held_out:
+        remarks.append(
+            "Without two labelled rows of a class, the probabilities could not be calibrated. They and the marks for "
+            "review are rough guesses."
         )
-    options = settings.for_files([source.name for source in sources], queries=True)
-    known = read_file(sources[0], options[0])
-    new = read_file(sources[1], options[1], known.layout) if queries and known.kind == "classification" else None
-    for line in (*known.account(), *(new.account(labelled=False) if new else ())):
-        progress.say(line)
-    result, remarks = predictions(known, new, chosen, model, Shared(paths.checkpoints()))
-    if target:
-        try:
-            with paths.written_atomically(target.resolve()) as partial:
-                partial.write_bytes(result.encoded(target.suffix.lower()))
-        except OSError as error:
-            raise NshotError(f"Could not write {target}: {error.strerror}. Is it open in a spreadsheet?") from error
-        remarks += result.remarks(target.suffix.lower())
-    for line in remarks:
-        progress.say(line)
-    return pd.DataFrame(result.records())
+    else:
+        remarks.append(f"The probabilities are calibrated on {classifier.held_out:,} cross-validated labels.")
+        if classifier.held_out < FEW_TO_CALIBRATE:
+            remarks.append("That is few, so they are rough.")
+    marks = Counter(verdict.needs_review for verdict in verdicts)
+    unmarked = [verdict.probability for verdict in verdicts if not verdict.needs_review]
+    remarks.append(
+        f"Marked for review: {marks[UNSURE]:,} as unsure, and {marks[NO_CLASS]:,} that seem to fit no class."
+    )
+    if not unmarked:
+        remarks.append(f"No prediction is sure enough for an accuracy of {accuracy:g}%.")
+    elif classifier.held_out:
+        remarks.append(
+            f"That leaves {len(unmarked) / len(verdicts):.0%} of the rows, of which about "
+            f"{sum(unmarked) / len(unmarked):.0%} should be right, where {accuracy:g}% was asked for."
+        )
+    return remarks

@@ -9,9 +9,10 @@ from nshot.spec import digest
 
 def pretrained_encoder(setup: Setup, precision: Precision, published: bool) -> Encoder:
     shelf = setup.shared.shelf
+    precision = shelf.precision(precision)
 
     def load() -> Encoder:
-        encoder = Encoder(setup.model, shelf.precision(precision), published)
+        encoder = Encoder(setup.model, precision, published)
         encoder.finish_training()
         return encoder
 
@@ -19,6 +20,7 @@ def pretrained_encoder(setup: Setup, precision: Precision, published: bool) -> E
 
 
 def cached_views(setup: Setup, language: str, precision: Precision, published: bool) -> VectorCache:
+    precision = setup.shared.shelf.precision(precision)
     name = digest(["views", setup.model.name, setup.model.revision, precision, published, setup.corpus, language])
 
     def opened() -> VectorCache:

@@ -74,9 +74,9 @@ class Predictor(ABC):
     def learnt(self) -> Learnt: ...
 
     def save(self, folder: Path) -> None:
-        from nshot.methods import saving  # it needs the list of methods, which needs this module
+        from nshot.methods.saving import Saved  # it needs the list of methods, which needs this module
 
-        saving.save(self, folder)
+        Saved.of(self.setup, self.learnt()).write(folder)
 
 
 class Training(ABC):
@@ -98,6 +98,9 @@ class Training(ABC):
 class Learner(ABC, Generic[OptionsT]):
     """It turns support sets into predictors. Making one is cheap: weights are loaded when they are first needed."""
 
+    usual_sharpness: float | None = None
+    """What its log-probabilities must usually be multiplied by to be calibrated, if that is alike for most tasks."""
+
     def __init__(self, setup: Setup[OptionsT]) -> None:
         self.setup = setup
 
@@ -109,6 +112,10 @@ class Learner(ABC, Generic[OptionsT]):
     @abstractmethod
     def restore(self, learnt: Learnt) -> Predictor:
         """The predictor that gave `learnt`."""
+
+    def sentence_vectors(self, inputs: Sequence[Example]) -> np.ndarray | None:
+        """[inputs, width], from a method with an encoder that its fits leave as it is."""
+        return None
 
     def trainings(self) -> Sequence[Training]:
         """The trainings on the source data that `fit` chooses among, and would otherwise do itself."""

@@ -21,9 +21,13 @@ class NGrams:
 
     def of(self, examples: Sequence[Example]) -> sparse.csr_matrix:
         texts = [(example.text, example.pair) for example in examples]
-        if all(text in self._rows for text in texts):
+        new = list(dict.fromkeys(text for text in texts if text not in self._rows))
+        if not new:
             return self._counts[np.array([self._rows[text] for text in texts], int)]
-        return self._count(texts)
+        known = list(dict.fromkeys(text for text in texts if text in self._rows))
+        counts = sparse.vstack([self._counts[np.array([self._rows[text] for text in known], int)], self._count(new)])
+        rows = {text: number for number, text in enumerate([*known, *new])}
+        return counts.tocsr()[[rows[text] for text in texts]]
 
     def _count(self, texts: Sequence[tuple[str, str]]) -> sparse.csr_matrix:
         return sparse.hstack([self._hasher.transform(side) for side in zip(*texts, strict=True)], "csr")

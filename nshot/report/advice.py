@@ -33,9 +33,7 @@ def sentences(results: Sequence[Result]) -> list[str]:
     enough = next(result for result in curve if result.value >= best.value - CLOSE)
     if 1.5 * _size(enough) <= _size(best):
         count = f"{labels.shots(enough)} ({_size(enough):,} in all)"
-        said.append(f"With {count} the best system is within {CLOSE:g} points of that, so more labels add little.")
-    elif len(curve) > 1 and best.value > max(result.value for result in curve[:-1]):
-        said.append("The best score was still rising, so more labels should help.")
+        said.append(f"With {count} the best system is within {CLOSE:g} points of that.")
     return said
 
 

@@ -14,7 +14,8 @@ from nshot.errors import NshotError
 from nshot.formats.files import read
 from nshot.formats.limits import PUBLIC
 from nshot.formats.options import FileOptions
-from nshot.labelling.predictions import predictions
+from nshot.labelling.corpus import Corpus
+from nshot.labelling.fitted import fit_classifier
 from nshot.methods import get_method
 from nshot.methods.transfer import trained
 from nshot.models import memory
@@ -176,7 +177,7 @@ def test_paused_work_holds_no_encoder(tiny_bert):
     rows = "".join(f"text {n},{'ab'[n % 2]}\n" for n in range(300))
     reading = read("f.csv", f"text,label\n{rows}new,\n".encode(), FileOptions(), PUBLIC)
     with progress.watched(swap_the_model):
-        predictions(reading, None, get_method("prototypes"), tiny_bert, shared)
+        fit_classifier(Corpus(reading.examples), get_method("prototypes"), tiny_bert, shared)
     assert len(alive) > 1
     assert not any(alive)
 

@@ -9,7 +9,7 @@ import pytest
 
 from nshot.errors import NshotError
 from nshot.formats.limits import PUBLIC
-from nshot.formats.output import FORMATS, PredictedTable
+from nshot.formats.output import FORMATS, ExtendedTable
 from tests.formats.samples import TICKETS, reading, table, workbook
 from tests.formats.test_exports import EXPORTS, FRAME, WORD_FILES
 
@@ -58,6 +58,8 @@ def test_damaged_bytes_give_examples_or_a_plain_message(name):
             assert read.preview(3, 20)
             outcomes.add(len(read.examples))
             if read.kind == "classification":
-                predicted = PredictedTable(read.table, read.layout, dict.fromkeys(read.rows, ("x", 0.5)))
+                predicted = ExtendedTable(
+                    read.table, read.layout, ["prediction", "probability"], dict.fromkeys(read.rows, ("x", 0.5))
+                )
                 assert predicted.encoded(generator.choice(FORMATS))
     assert outcomes or name == "f.parquet", "no damaged copy got past the first check, so little was tested"

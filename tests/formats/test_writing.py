@@ -11,13 +11,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nshot.formats.output import FORMATS, PredictedTable
+from nshot.formats.output import FORMATS, ExtendedTable
+from nshot.labelling.fitted import Verdict
 from tests.formats.samples import TICKETS, found, json_lines, reading, table, workbook
 
 
 def predicted(content, name, suffix, label="parts", **options):
     read = reading(content, name, **options)
-    return PredictedTable(read.table, read.layout, dict.fromkeys(read.rows, (label, 0.5))).encoded(suffix)
+    return ExtendedTable(
+        read.table, read.layout, ["prediction", "probability"], dict.fromkeys(read.rows, (label, 0.5))
+    ).encoded(suffix)
 
 
 PIECES = ["+ve", "-ve", "@bob", "=1+1", "'=x", "''+y", "'tis", "007", "-5", '"so"', "a,b", "c;d", "é", "x\ny"]
@@ -36,8 +39,22 @@ def test_every_format_reads_back_the_same(suffix, rows):
 @pytest.mark.parametrize("header", ["", "Anliegen,Team"])
 def test_the_added_columns_are_not_taken_for_the_labels(header):
     read = reading(table(header))
-    predictions = {row: ("ab"[row % 2], 0.5) for row in read.rows}
-    assert found(PredictedTable(read.table, read.layout, predictions).encoded(".csv")) == TICKETS
+    predictions = {row: ("ab"[row % 2], 0.5, "ba"[row % 2], ["unsure", "fits no class"][row % 2]) for row in read.rows}
+    assert found(ExtendedTable(read.table, read.layout, Verdict._fields, predictions).encoded(".csv")) == TICKETS
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("has_label_column", [True, False])
+@pytest.mark.parametrize("saved_as", [".csv", ".xlsx", ".jsonl", ".parquet"])
+def test_typed_labels_are_read_back_as_labels(saved_as, has_label_column, suffix):
+    first = reading(
+        b"text,label\nThe first text.,old\nThe second text.,\n"
+        if has_label_column
+        else b"text\nThe first text.\nThe second text.\n"
+    )
+    read = reading(ExtendedTable(first.table, first.layout).encoded(saved_as), f"in{saved_as}")
+    written = ExtendedTable(read.table, read.layout, labels=dict(zip(read.rows, ["new", "=x"], strict=True)))
+    assert found(written.encoded(suffix), f"out{suffix}") == [("The first text.", "new"), ("The second text.", "=x")]
 
 
 def formatted(book, sheet):

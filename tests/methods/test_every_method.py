@@ -92,7 +92,9 @@ def test_a_saved_predictor_loads_and_predicts_the_same(name, kind, toy_data, set
     predictor.save(tmp_path / "saved")
     assert sorted(path.suffix for path in (tmp_path / "saved").iterdir()) == [".json", ".safetensors"]
 
-    before, after = (own.predict(trial.inputs) for own in (predictor, saving.load(tmp_path / "saved", Shared())))
+    before, after = (
+        own.predict(trial.inputs) for own in (predictor, saving.Saved.read(tmp_path / "saved").predictor(Shared()))
+    )
     if isinstance(before, LabelScores):
         assert after.labels == before.labels
         np.testing.assert_allclose(after.log_probabilities, before.log_probabilities, atol=1e-4)
@@ -102,9 +104,9 @@ def test_a_saved_predictor_loads_and_predicts_the_same(name, kind, toy_data, set
     arrays = tmp_path / "saved" / saving.ARRAYS
     arrays.write_bytes(arrays.read_bytes()[:-1] + b"\x7f")
     with pytest.raises(nshot.NshotError, match="is damaged"):
-        saving.load(tmp_path / "saved", Shared())
+        saving.Saved.read(tmp_path / "saved")
 
 
 def test_a_folder_that_is_no_predictor_is_named(tmp_path):
     with pytest.raises(nshot.NshotError, match="not a saved predictor"):
-        saving.load(tmp_path, Shared())
+        saving.Saved.read(tmp_path)

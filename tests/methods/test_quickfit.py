@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 import nshot
 from nshot import paths
 from nshot.example import Example
-from nshot.formats.reading import Reading
+from nshot.labelling.corpus import Corpus
 from nshot.labelling.learners import learner_for
 from nshot.methods import saving
 from nshot.methods.quickfit import directions, frozen, names, neighbours, tuning, views
@@ -120,8 +120,8 @@ def intents(real_data):
     pool = TaskData(get_task("banking77")).split("en", "train")
     close = sorted({example.label for example in pool if example.label.startswith("card_")})[:6]
     texts = shuffled([example for example in pool if example.label in close], "sample")
-    model, reading = find_model(model_or_skip(QUICKFIT.default_model)), Reading("intents", "classification", texts)
-    return learner_for(QUICKFIT, model, reading, [], SHARED, quick=True), texts
+    model = find_model(model_or_skip(QUICKFIT.default_model))
+    return learner_for(QUICKFIT, model, Corpus(texts), SHARED, quick=True), texts
 
 
 def test_classes_are_not_evened_out_where_most_are_rare(monkeypatch):
@@ -292,7 +292,9 @@ def test_tuning_changes_no_shared_weight_and_is_saved(toy_data, tiny_bert, tmp_p
     assert any(not np.array_equal(own, stock[name].detach()) for name, own in changed.items())
 
     predictor.save(tmp_path / "saved")
-    before, after = (own.predict(trial.inputs) for own in (predictor, saving.load(tmp_path / "saved", Shared())))
+    before, after = (
+        own.predict(trial.inputs) for own in (predictor, saving.Saved.read(tmp_path / "saved").predictor(Shared()))
+    )
     assert after.environment["tuned"] == "yes"
     np.testing.assert_allclose(after.log_probabilities, before.log_probabilities, atol=1e-4)
 

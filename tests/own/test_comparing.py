@@ -8,8 +8,7 @@ from sklearn.metrics import f1_score
 import nshot
 from nshot import paths
 from nshot.errors import NshotError
-from nshot.formats.files import read_file
-from nshot.formats.options import FileOptions
+from nshot.labelling.corpus import Corpus
 from nshot.labelling.learners import learner_for
 from nshot.methods import get_method
 from nshot.metrics import outcomes
@@ -21,7 +20,6 @@ from nshot.report.series import curves_of
 from nshot.runner.experiment import grid_of
 from nshot.runner.plan import plan_of
 from nshot.store import files
-from nshot.tasks.own.sources import SAMPLE
 from tests import toy
 from tests.conftest import stored
 
@@ -75,9 +73,7 @@ def test_tf_idf_is_scikit_learns_pipeline_fitted_on_the_support_alone():
     model = LogisticRegression(C=10).fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
     theirs = model.predict_proba(vectors.transform(example.text for example in queries))
     method = get_method("tf-idf")
-    learner = learner_for(
-        method, method.find_model(None, None), read_file(SAMPLE, FileOptions()), queries, Shared(), False
-    )
+    learner = learner_for(method, method.find_model(None, None), Corpus(examples), Shared(), False, queries[:9])
     ours = learner.fit(support, labels, {}, seed=0).predict(queries)
     assert np.exp(ours.log_probabilities) == pytest.approx(theirs, abs=0.01)
 

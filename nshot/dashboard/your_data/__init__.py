@@ -1,1 +1,1 @@
-"""A visitor's own file, from upload to predictions. It stays in their session's memory."""
+"""A visitor's own file, from upload to a classifier. A public server holds it in their session's memory alone."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import torch
 
 from nshot.errors import require
@@ -58,6 +59,9 @@ class PrototypeLearner(Learner[Options]):
     def restore(self, learnt: Learnt) -> NearestMean:
         means, centre = (torch.from_numpy(learnt.arrays[name]) for name in ("means", "centre"))
         return NearestMean(self.setup, self._caches()[0], learnt.labels, means, centre, None)
+
+    def sentence_vectors(self, inputs: Sequence[Example]) -> np.ndarray:
+        return self._caches()[0].stacked(inputs).numpy()
 
     def trainings(self) -> Sequence[Training]:
         return [self._training] if self._training else []

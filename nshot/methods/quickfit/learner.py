@@ -56,6 +56,7 @@ class QuickFitted(Predictor):
 
 
 class QuickFitLearner(Learner[Options]):
+    usual_sharpness = 0.6
     _has_read_ahead = False
     _lower_half: LowerLayers | None = None
 
@@ -87,6 +88,9 @@ class QuickFitLearner(Learner[Options]):
             tuned = self._ready(encoder, **_starting_with(_TUNED, learnt.arrays))
         model = FrozenModel.from_arrays(learnt.arrays)
         return QuickFitted(self.setup, self, learnt.labels, model, tuned, learnt.details["tuned_share"])
+
+    def sentence_vectors(self, inputs: Sequence[Example]) -> np.ndarray:
+        return self.cache(self.setup.language).stacked(inputs).numpy()
 
     def views(self, texts: Sequence[Example]) -> Views:
         return Views(self.cache(self.setup.language).views(texts).numpy(), self._ngrams.of(texts))

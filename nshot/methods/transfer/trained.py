@@ -1,13 +1,13 @@
 """The taggers and parsers that earlier runs have left under NSHOT_CHECKPOINTS, for sentences that a user types."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from nshot import paths
 from nshot.errors import NshotError
 from nshot.example import WORD_KINDS, Example, Kind
+from nshot.formats.words import words_of
 from nshot.methods.learner import Learnt, Predictor, Setup
 from nshot.methods.transfer.method import TRANSFER
 from nshot.methods.transfer.recipes import Options
@@ -17,7 +17,6 @@ from nshot.models.shared import Shared
 from nshot.tasks import all_tasks
 
 MOST_WORDS = 200
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\s.,;:!?()\"«»„“”。，、؟،]+(?:[.,:]\d+)*|\S")
 
 
 @dataclass(frozen=True)
@@ -71,8 +70,7 @@ def trained_taggers() -> list[TrainedTagger]:
 
 
 def typed_sentence(text: str) -> Example:
-    """Its words are split at spaces and punctuation, and between Chinese or Japanese characters."""
-    words = tuple(_WORD.findall(text))
+    words = tuple(word.text for word in words_of(text))
     if not 0 < len(words) <= MOST_WORDS:
         raise NshotError(f"Type a sentence of 1 to {MOST_WORDS} words.")
     return Example(words=words)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from nshot.errors import NshotError
-from nshot.example import Example, bare, content_id, identified
+from nshot.example import Example, Kind, bare, content_id, identified
 from nshot.formats.columns import Finder, described
 from nshot.formats.labels import with_one_spelling
 from nshot.formats.reading import Reading
@@ -95,22 +95,30 @@ def own_data(readings: Mapping[tuple[str, str], Reading], name: str, **declared:
             splits[language, query_split] = support
         remarks += _overlap(support, splits[language, query_split])
 
-    labels = _labels(first.kind, [example for examples in sets for example in examples])
+    labels = labels_in(first.kind, [example for examples in sets for example in examples])
     if first.kind == "classification" and len(labels) < 2:
         raise NshotError(f"{first.name} has the label {labels[0]!r} only. Label some examples of another class.")
     split_names = {language: split for language, split in readings if split not in ("train", "dev", query_split)}
-    title, files = declared.get("title", name), " and ".join(dict.fromkeys(r.name for r in readings.values()))
     fields = {
-        **{"title": title, "short_title": title, "dataset": files, "url": "", "credit": "", "licence": ""},
-        **{"metrics": METRICS[first.kind], "trained_on": STAND_INS.get(first.kind), "private": True},
+        "dataset": " and ".join(dict.fromkeys(reading.name for reading in readings.values())),
         **declared,
-        "id": f"{name}-own" if name in all_tasks() else name,
+        "languages": languages,
+        "query_split": query_split,
         "query_split_names": split_names,
         "queries_in_train": languages,
         "prompt": _prompt(first, labels) | declared.get("prompt", {}),
     }
-    task = Task(**fields, kind=first.kind, languages=languages, labels=labels, query_split=query_split, source=None)
-    return OwnData(task, splits, remarks)
+    return OwnData(own_task(name, first.kind, labels, **fields), splits, remarks)
+
+
+def own_task(name: str, kind: Kind, labels: tuple[str, ...], **given: Any) -> Task:
+    title = given.get("title", name)
+    usual: dict[str, Any] = {
+        **{"title": title, "short_title": title, "dataset": name, "url": "", "credit": "", "licence": ""},
+        **{"metrics": METRICS[kind], "trained_on": STAND_INS.get(kind), "private": True, "languages": (UNSTATED,)},
+    }
+    task_id = f"{name}-own" if name in all_tasks() else name
+    return Task(**usual | given, id=task_id, kind=kind, labels=labels, source=None)
 
 
 def check_labelled(reading: Reading) -> None:
@@ -158,7 +166,7 @@ def _overlap(support: list[Example], queries: list[Example]) -> list[str]:
     return remarks
 
 
-def _labels(kind: str, examples: Sequence[Example]) -> tuple[str, ...]:
+def labels_in(kind: str, examples: Sequence[Example]) -> tuple[str, ...]:
     found = {
         "classification": lambda example: [example.label],
         "tagging": lambda example: example.tags,

@@ -1,0 +1,153 @@
+"""A finished classifier: a predictor with calibrated probabilities, which says what a person should review."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nshot import progress
+from nshot.example import Example
+from nshot.labelling import calibration, outliers
+from nshot.labelling.corpus import Corpus
+from nshot.labelling.held_out import cross_validate
+from nshot.labelling.learners import labelling_method, learner_for
+from nshot.labelling.outliers import ClassMeans
+from nshot.methods.learner import Learner, Learnt, Predictor, label_scores
+from nshot.methods.method import Method
+from nshot.methods.saving import Saved
+from nshot.models.shared import Shared
+from nshot.tasks.own.data import UNSTATED
+
+UNSURE, NO_CLASS = "unsure", "fits no class"
+USUAL_ACCURACY = 90
+"""The percentage of the unmarked predictions that should be right, if the user names none."""
+INPUTS_AT_ONCE = 20_000
+TYPICAL_TEXTS = 300
+"""The probabilities of this many unlabelled texts show what is usual."""
+_OWN = "classifier."
+"""This starts the names of the saved arrays that do not belong to the predictor."""
+
+
+class Verdict(NamedTuple):
+    """The names of the fields are those of the columns that a table gets."""
+
+    prediction: str
+    probability: float
+    second_choice: str | None
+    needs_review: str | None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    learner: Learner
+    predictor: Predictor
+    labels: tuple[str, ...]
+    sharpness: float
+    held_out: int
+    """How many held-out predictions the sharpness was chosen on."""
+    confidences: np.ndarray
+    """What is usual for a prediction's probability. It is fixed here, so that no mark depends on the other inputs."""
+    means: ClassMeans | None
+    has_pairs: bool
+    about: Mapping[str, Any] = field(default_factory=dict)
+    """What an interface wants saved with it, such as the names of the columns."""
+
+    def probabilities(self, inputs: Sequence[Example]) -> np.ndarray:
+        """[inputs, labels]"""
+        parts = (label_scores(self.predictor, part).log_probabilities for part in _in_parts(inputs))
+        return calibration.probabilities(np.concatenate([np.zeros((0, len(self.labels))), *parts]), self.sharpness)
+
+    def verdicts(self, inputs: Sequence[Example], accuracy: float = USUAL_ACCURACY) -> list[Verdict]:
+        return self.judged(inputs).verdicts(accuracy)
+
+    def judged(self, inputs: Sequence[Example]) -> "Judged":
+        probabilities, is_far = self.probabilities(inputs), np.zeros(len(inputs), bool)
+        if self.means and inputs and (vectors := self.learner.sentence_vectors(inputs)) is not None:
+            is_far = self.means.are_far(vectors, probabilities.argmax(1))
+        ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
+        return Judged(self, ranked, np.take_along_axis(probabilities, ranked, 1), is_far)
+
+    def saved(self) -> Saved:
+        learnt = self.predictor.learnt()
+        arrays = {"confidences": self.confidences, **(vars(self.means) if self.means else {})}
+        details = {name: getattr(self, name) for name in ("sharpness", "held_out", "has_pairs", "about")}
+        every_array = learnt.arrays | {_OWN + name: array for name, array in arrays.items()}
+        return Saved.of(self.predictor.setup, Learnt(self.labels, every_array, {**learnt.details, _OWN: details}))
+
+    @classmethod
+    def restored(cls, saved: Saved, shared: Shared) -> "Fitted":
+        labelling_method(saved.manifest.method)  # another method could send the texts to a server that the file names
+        learner, learnt = saved.learner(shared), saved.learnt()
+        own = {name.removeprefix(_OWN): array for name, array in learnt.arrays.items() if name.startswith(_OWN)}
+        theirs = {name: array for name, array in learnt.arrays.items() if not name.startswith(_OWN)}
+        predictor, confidences = learner.restore(learnt._replace(arrays=theirs)), own.pop("confidences")
+        means = ClassMeans(**own) if own else None
+        return cls(learner, predictor, learnt.labels, confidences=confidences, means=means, **learnt.details[_OWN])
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Predictions, which can be marked for any accuracy without the model."""
+
+    classifier: Fitted
+    choices: np.ndarray
+    """[inputs, 2]: the numbers of the likeliest label and the next."""
+    probabilities: np.ndarray
+    """[inputs, 2]"""
+    is_far: np.ndarray
+
+    def verdicts(self, accuracy: float) -> list[Verdict]:
+        """Predictions are marked as unsure until `accuracy` percent of the others should be right."""
+        labels, lowest = self.classifier.labels, calibration.lowest_trusted(self.classifier.confidences, accuracy / 100)
+        verdicts = []
+        rows = zip(self.choices.tolist(), self.probabilities.tolist(), self.is_far.tolist(), strict=True)
+        for (first, second), (probability, next_probability), is_far in rows:
+            mark = None
+            if is_far:
+                mark = NO_CLASS
+            elif probability < lowest:
+                mark = UNSURE
+            verdicts.append(
+                Verdict(labels[first], round(probability, 4), labels[second] if next_probability else None, mark)
+            )
+        return verdicts
+
+
+def fit_classifier(
+    corpus: Corpus,
+    method: Method,
+    model: str | None,
+    shared: Shared,
+    quick: bool = False,
+    inputs: Sequence[Example] = (),
+) -> Fitted:
+    """With `quick`, the method leaves out whatever it does in cross-validation. `inputs` will be predicted."""
+    found = method.find_model(model, method.settings_type())
+    learner, for_folds = (learner_for(method, found, corpus, shared, own, inputs) for own in (quick, True))
+    return fit_with(learner, learner if for_folds.setup.options == learner.setup.options else for_folds, corpus)
+
+
+def fit_with(learner: Learner, for_folds: Learner, corpus: Corpus) -> Fitted:
+    """Fits on all the labelled texts, and takes the sharpness from cross-validating the second, quicker learner."""
+    held_out = cross_validate(for_folds, corpus)
+    sharpness = calibration.sharpness_for(held_out, learner.usual_sharpness)
+    progress.pause()
+    predictor = learner.fit(corpus.labelled, corpus.labels, corpus.pool, seed=0)
+
+    typical = corpus.pool[UNSTATED][-TYPICAL_TEXTS:]
+    scores = label_scores(predictor, typical).log_probabilities if typical else held_out.log_probabilities[:0]
+    if len(typical) < TYPICAL_TEXTS:
+        scores = np.concatenate([scores, held_out.log_probabilities])
+    confidences = calibration.usual_confidences(calibration.probabilities(scores, sharpness))
+
+    means = None
+    if corpus.labelled and (vectors := learner.sentence_vectors(corpus.labelled)) is not None:
+        targets = np.searchsorted(corpus.labels, [example.label for example in corpus.labelled])
+        means = outliers.class_means(vectors, targets, len(corpus.labels))
+    calibrated_on = int(held_out.was_taught.sum())
+    return Fitted(learner, predictor, corpus.labels, sharpness, calibrated_on, confidences, means, corpus.has_pairs)
+
+
+def _in_parts(inputs: Sequence[Example]) -> list[Sequence[Example]]:
+    return [inputs[start : start + INPUTS_AT_ONCE] for start in range(0, len(inputs), INPUTS_AT_ONCE)]
