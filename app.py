@@ -4,8 +4,6 @@ import streamlit as st
 
 from nshot.dashboard import filters, frame, links, navigation
 
-st.set_page_config(page_icon="🌐", layout="wide")  # a Material icon here would be fetched from Google
-
 page, shows_results = navigation.current_page()
 st.set_page_config(page_title=f"{page.title} · nshot")
 links.begin(page.url_path)

@@ -22,6 +22,7 @@ OPENED_BY_APP = "opened_by_app"
 
 def current_page() -> tuple[StreamlitPage, bool]:
     """Draws the navigation. Gives the page that the visitor asked for, and whether it shows results."""
+    st.set_page_config(page_icon="🌐", layout="wide")  # otherwise, the page's Material icon is fetched from Google
     front = next(iter(EXPLORE))
     explore, experiment = (
         [

@@ -113,10 +113,7 @@ class Outlook:
         if best is None:
             return f"{target:g}% looks out of reach by labelling alone: {farthest}."
         if likely is None:
-            return (
-                f"Whether {target:g}% can be reached cannot be told yet. "
-                f"It takes {best:,} labels at best, and {farthest}."
-            )
+            return f"Whether {target:g}% is within reach cannot be told yet: {farthest}. At best, it takes {best:,}."
         most = f"{worst:,}" if worst else f"over {last.labels:,.0f}"
         return (
             f"{target:g}% should take about {likely:,} labels in all, or {likely - self.labelled:,} more. "

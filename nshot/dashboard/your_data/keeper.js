@@ -16,6 +16,8 @@ function inStore(change) {
   });
 }
 
+const placeOf = (name) => `nshot-labels-1:${name}`;
+const storedEntries = (name) => JSON.parse(localStorage.getItem(placeOf(name)) ?? "{}");
 const later = (entries, than) =>
   Object.fromEntries(Object.entries(entries).filter(([key, [version]]) => version > (than[key]?.[0] ?? 0)));
 
@@ -24,7 +26,7 @@ async function keepFile({ file, session, may_restore }, setStateValue, setTrigge
     if (restoredFor === session) return;
     restoredFor = session;
     const [kept, choices] = await Promise.all(["file", "choices"].map((key) => inStore((store) => store.get(key))));
-    if (kept) setTriggerValue("restored", { ...kept, choices });
+    if (kept) setTriggerValue("restored", { ...kept, choices, entries: storedEntries(kept.name) });
   } else if (!file) {
     if (lastKept !== null) await inStore((store) => store.clear());
     lastKept = null;
@@ -45,11 +47,10 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   keepFile(data, setStateValue, setTriggerValue).catch(refused);
   if (!data.name) return;
 
-  const place = `nshot-labels-1:${data.name}`;
   let entries = data.entries;
   const keep = (typed) => {
     try {
-      entries = { ...entries, ...later(JSON.parse(localStorage.getItem(place) ?? "{}"), entries) };
+      entries = { ...entries, ...later(storedEntries(data.name), entries) };
     } catch {
       refused();
     }
@@ -57,7 +58,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     const version = Object.values(entries).reduce((most, [own]) => Math.max(most, own + 1), Date.now());
     for (const [key, value] of Object.entries(typed)) entries = { ...entries, [key]: [version, value] };
     try {
-      if (Object.keys(entries).length) localStorage.setItem(place, JSON.stringify(entries));
+      if (Object.keys(entries).length) localStorage.setItem(placeOf(data.name), JSON.stringify(entries));
     } catch {
       refused();
     }

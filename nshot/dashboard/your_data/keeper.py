@@ -23,6 +23,7 @@ class _Restored(Frozen):
     name: str = Field(max_length=1000)
     content: Base64Bytes
     choices: dict[str, str | None] = {}
+    entries: object = None
 
 
 def draw() -> None:
@@ -51,4 +52,5 @@ def _take_file() -> None:
     with suppress(ValidationError):
         file = _Restored.model_validate(st.session_state[_KEY].get("restored"))
         if not upload.was_ever_held(SUPPORT):
-            upload.hold(SUPPORT, Upload(file.name, file.content, file.choices))
+            upload.hold(SUPPORT, restored := Upload(file.name, file.content, file.choices))
+            restored.notebook.merge(file.entries)

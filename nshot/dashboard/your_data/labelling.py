@@ -30,6 +30,8 @@ def categories(work: Work) -> None:
         st.session_state[CATEGORIES] = typed
     if in_file:
         st.markdown(escape_markdown(f"The file has {listed(in_file, 12)}. You may add others, or describe these."))
+    else:
+        st.markdown("Names that say what they mean are enough for first predictions.")
     names, encoder = st.columns([3, 2], gap="medium")
     names.text_area(
         "Categories, one on each line. A description may follow a colon",
@@ -37,7 +39,7 @@ def categories(work: Work) -> None:
         on_change=lambda: notebook.write({CATEGORIES: st.session_state[CATEGORIES]}),
         placeholder="billing: invoices, fees and payments\ndelivery\nreturns",
         max_chars=MOST_CHARACTERS,
-        height=130,
+        height=170,
     )
     with encoder:
         work.encoder = _choose_encoder(work.encoder)
