@@ -2,7 +2,9 @@
 
 import streamlit as st
 
-from nshot.dashboard import filters, frame, links, navigation
+from nshot.dashboard import filters, frame, links, navigation, reloading
+
+reloading.drop_changed_modules()
 
 page, shows_results = navigation.current_page()
 st.set_page_config(page_title=f"{page.title} · nshot")

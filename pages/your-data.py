@@ -1,11 +1,10 @@
-import shlex
-
 import streamlit as st
 
 from nshot.dashboard import navigation
 from nshot.dashboard.server import is_local
 from nshot.dashboard.your_data import keeper, labelling, predicting, scoring, tagging, upload
 from nshot.dashboard.your_data.work import Work
+from nshot.export.shell import command_line
 from nshot.labelling.tagging import KINDS
 
 navigation.enter()
@@ -51,4 +50,4 @@ else:
         commands.append(
             ["nshot", "predict", "--support", reading.name, "--queries", "new.txt", "--output", "out.jsonl"]
         )
-    st.code("\n".join(shlex.join([*command, *options.flags()]) for command in commands), language=None)
+    st.code("\n".join(command_line([*command, *options.flags()]) for command in commands), language=None)

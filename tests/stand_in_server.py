@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 class Server(ThreadingHTTPServer):
     def __init__(self, model, kind):
-        """`kind` is vllm, llama.cpp (which ignores echo), chat (with top tokens) or plain (with none)."""
+        """`kind` is vllm, llama.cpp (which ignores echo), older llama.cpp, ollama, chat, reasoning or plain."""
         super().__init__(("127.0.0.1", 0), Handler)
         self.tokenizer, self.network = AutoTokenizer.from_pretrained(model), AutoModelForCausalLM.from_pretrained(model)
         self.kind, self.url = kind, f"http://127.0.0.1:{self.server_port}/v1"
@@ -29,7 +29,10 @@ class Server(ThreadingHTTPServer):
             thoughts = {"reasoning": "Okay, so"} if self.shows_thoughts else {}  # as Ollama answers
             choice = {"message": {"role": "assistant", "content": "", **thoughts}} if chat else {"text": ""}
             return {"choices": [choice | {"finish_reason": "length"}]}
-        ids = self.tokenizer(body["messages"][-1]["content"] if chat else body["prompt"])["input_ids"]
+        if self.kind == "reasoning":
+            return {"choices": [{"message": {"role": "assistant", "content": self.says}, "finish_reason": "stop"}]}
+        prompt = body["messages"][-1]["content"] if chat else body["prompt"]
+        ids = self.tokenizer(f"[user]{prompt}[assistant]" if self.kind == "ollama" else prompt)["input_ids"]
         ids = ids[-(self.window or len(ids)) :]
         rows = self.network(torch.tensor([ids])).logits[0].log_softmax(-1)
         written = self.network.generate(torch.tensor([ids]), max_new_tokens=body["max_tokens"], do_sample=False)[
@@ -59,8 +62,12 @@ class Handler(BaseHTTPRequestHandler):
             server.busy += 1
             server.most_busy = max(server.most_busy, server.busy)
         status, reply = 200, fault
-        if server.kind == "chat" and "prompt" in body:
+        if server.kind in ("chat", "reasoning") and "prompt" in body:
             status, reply = 404, {"error": {"message": "This is a chat model."}}
+        elif server.kind == "reasoning" and body.keys() & {"max_tokens", "temperature", "logprobs"}:
+            status, reply = 400, {"error": {"message": "'max_tokens' is not supported. Use 'max_completion_tokens'."}}
+        elif server.kind == "older llama.cpp" and "echo" in body:
+            status, reply = 500, {"error": {"message": "Only no echo is supported"}}
         elif fault == "slow":
             time.sleep(3)
         elif fault == "quota":

@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+import shlex
 
 import pandas as pd
 
 from nshot.export import writers
 from nshot.export.latex import to_latex
 from nshot.export.sheet import Sheet
+from nshot.export.shell import command_line
 
 TABLE = pd.DataFrame({"name": ["=1+1", "a|b_c & 5%\n[x](y)", None], "value": [-1.5, 2.0, None]})
 
@@ -22,3 +24,9 @@ def test_json_is_a_list_of_objects_with_nulls():
 def test_markdown_and_latex_escape_their_own_syntax():
     assert writers.to_markdown(Sheet.of(TABLE)).splitlines()[3] == r"| a\|b\_c \& 5% \[x\](y) | 2.0 |"
     assert r"a\textbar{}b\_c \& 5\% {[}x](y) & 2.0 \\" in to_latex(Sheet.of(TABLE))
+
+
+def test_a_command_is_quoted_for_every_shell_where_it_can_be():
+    words = ["nshot", "my file.csv", "template='{text} =>'", "Größe", "", 'a "b" $HOME', "50%"]
+    assert shlex.split(command_line(words)) == words
+    assert command_line(words[:5]) == """nshot "my file.csv" "template='{text} =>'" Größe \"\""""

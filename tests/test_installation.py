@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from importlib.metadata import version
 
 import pytest
 from playwright.sync_api import expect
@@ -43,7 +44,8 @@ def git_url(folder):
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_a_fresh_installation_shows_the_shipped_results_and_runs(environment, source, tmp_path, visit, tiny_gpt):
     subprocess.run([environment / "pip", "uninstall", "-qy", "nshot"], check=True)
-    subprocess.run([environment / "pip", "install", "-q", "--no-compile", source(tmp_path / "source")], check=True)
+    packages = [f"torch=={version('torch').partition('+')[0]}", source(tmp_path / "source")]
+    subprocess.run([environment / "pip", "install", "-q", "--no-compile", *packages], check=True)
     away = {"cwd": tmp_path, "env": {k: v for k, v in os.environ.items() if k not in ("NSHOT_RESULTS", "PYTHONPATH")}}
 
     flags = f"run --method in-context --task word-translation --languages de --limit 3 --model {tiny_gpt}"

@@ -16,7 +16,7 @@ def test_requirements_txt_pins_every_dependency_within_its_range():
         assert pins[requirement.name.replace(".", "-")] in requirement.specifier
 
 
-def test_the_wheel_serves_the_app_and_the_shipped_results_away_from_the_checkout(tmp_path):
+def test_the_wheel_serves_the_app_and_the_shipped_results_away_from_the_checkout_and_follows_a_push(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=paths.HOME, check=True
     )
@@ -29,6 +29,11 @@ from streamlit.testing.v1 import AppTest
 app = AppTest.from_file(paths.HOME / "app.py", default_timeout=120).run()
 print(paths.INSTALLED, len(app.get("plotly_chart")), (paths.HOME / ".streamlit/config.toml").is_file())
 print(*sorted(set(nshot.scores()["origin"])))
+
+pushed = paths.HOME.parent / "dashboard" / "filters.py"
+with paths.written_atomically(pushed) as partial:
+    partial.write_text(pushed.read_text().replace("Group languages by", "Pushed"))
+print(app.run().sidebar.selectbox[0].label)
 """
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert output.split() == ["True", "2", "True", "published", "shipped"]
+    assert output.split() == ["True", "2", "True", "published", "shipped", "Pushed"]

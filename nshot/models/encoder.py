@@ -6,7 +6,9 @@ from contextlib import nullcontext
 from typing import Any, Literal
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES as _MASKED_MODELS
 
 from nshot.errors import NshotError, unknown
 from nshot.example import Example
@@ -45,20 +47,24 @@ class Encoder:
     def __init__(self, model: ModelRef, precision: Precision = "mixed", published: bool = False) -> None:
         self._pipeline = SentencePipeline(model) if published else None
         self.name, self.folder = model.name, model.folder
-        self.tokenizer = model.load(AutoTokenizer)
-        self.network = model.load_network(AutoModel, dtype=torch.float32).to(hardware.device()).eval()
-        config = self.network.config
-        if config.is_encoder_decoder or self.tokenizer.pad_token_id is None or not hasattr(self.network, "embeddings"):
+        config, self.tokenizer = model.load(AutoConfig), model.load(AutoTokenizer)
+        # Newer sentence encoders are language models that have been trained further.
+        is_language_model = config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.keys() - _MASKED_MODELS.keys()
+        has_no_vectors = config.is_encoder_decoder or (is_language_model and not model.is_sentence_encoder())
+        if has_no_vectors or self.tokenizer.pad_token_id is None or not hasattr(config, "max_position_embeddings"):
             raise NshotError(
                 f"{model.name} is not an encoder. Use one such as google-bert/bert-base-multilingual-cased."
             )
+        self.network = model.load_network(AutoModel, dtype=torch.float32).to(hardware.device()).eval()
+        self.network.config.use_cache = False
         if hasattr(self.network, "pooler"):
             self.network.pooler = None
         self.dtype = hardware.product_dtype(precision)
         self.width: int = config.hidden_size
         self.depth: int = config.num_hidden_layers
         positions = config.max_position_embeddings
-        offset = getattr(self.network.embeddings, "padding_idx", None)  # RoBERTa counts positions from after this id
+        embeddings = getattr(self.network, "embeddings", None)
+        offset = getattr(embeddings, "padding_idx", None)  # RoBERTa counts positions from after this id
         longest = (self._pipeline.length or self.tokenizer.model_max_length) if self._pipeline else 512
         self.length: int = min(positions if offset is None else positions - offset - 1, longest)
         self._stock = _sharing_weights(self.network)

@@ -16,6 +16,8 @@ from nshot.models.settings import Precision
 _FUNCTION_AFTER = {"dense": "intermediate_act_fn", "c_fc": "act", "gate_proj": "act_fn"}
 """In BERT, GPT-2 and Llama, and their kin: a layer, and the function that is applied straight after it."""
 _IN_ONEDNN = {GELUActivation: ("gelu", "none"), NewGELUActivation: ("gelu", "tanh"), SiLUActivation: ("swish", "")}
+_PRIVATE_OPERATORS = ("_linear_pointwise", "_reorder_linear_weight")
+"""Where a version of torch lacks one, its public products are used."""
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -63,7 +65,8 @@ def describe(dtype: torch.dtype) -> dict[str, str]:
 
 def has_onednn() -> bool:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available()
+    has_operators = all(hasattr(torch.ops.mkldnn, name) for name in _PRIVATE_OPERATORS)
+    return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available() and has_operators
 
 
 def has_avx512() -> bool:

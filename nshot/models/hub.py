@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import httpx2
 import huggingface_hub
 from huggingface_hub import errors
 from huggingface_hub.utils import disable_progress_bars
@@ -18,6 +19,7 @@ from nshot.models.known import facts
 from nshot.spec import digest
 
 _FOR_XLM = ("sacremoses", "rjieba", "pythainlp")
+WEIGHT_FILES = (".safetensors", ".bin")
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".txt", ".model", ".jinja"}
 MODULES = "modules.json"
 """A sentence-transformers model has this file, which lists the steps from a text to its vector."""
@@ -39,6 +41,10 @@ class ModelRef:
     def files(self) -> dict[str, Path]:
         """The files of a folder that make up the model, by their names within it."""
         return _model_files(self.folder) if self.folder else {}
+
+    def downloaded_weights(self) -> list[Path]:
+        config = self.file("config.json")
+        return [path for path in config.parent.iterdir() if path.suffix in WEIGHT_FILES] if config else []
 
     def file(self, name: str) -> Path | None:
         """One of the model's files, downloaded if need be. Gives None if the model has no such file."""
@@ -65,14 +71,27 @@ class ModelRef:
 
 
 def find_model(name: str) -> ModelRef:
-    """Without a network, a model that was used before is found in the Hugging Face cache."""
+    """`name@revision` pins a commit, tag or branch. Without a network, a model that was used before is found."""
     folder = Path(name).expanduser().resolve()
     if (folder / "config.json").is_file():
         return ModelRef(folder.name, digest({n: _sha256(path) for n, path in _model_files(folder).items()}), folder)
     huggingface_hub.logging.set_verbosity_error()
+    model, _, revision = name.partition("@")
     with plain_errors(name), disable_progress_bars():
-        config = Path(huggingface_hub.hf_hub_download(name, "config.json"))
-    return ModelRef(name, revision=config.parent.name)  # the cache names a snapshot's folder after its commit
+        if not huggingface_hub.try_to_load_from_cache(model, "config.json", revision=revision or None):
+            _check_connection(model, revision or None)
+        config = Path(huggingface_hub.hf_hub_download(model, "config.json", revision=revision or None))
+    return ModelRef(model, revision=config.parent.name)  # the cache names a snapshot's folder after its commit
+
+
+def _check_connection(model: str, revision: str | None) -> None:
+    """With no network, a download would keep trying for 25 seconds."""
+    try:
+        huggingface_hub.get_hf_file_metadata(huggingface_hub.hf_hub_url(model, "config.json", revision=revision))
+    except (httpx2.ConnectError, errors.OfflineModeIsEnabled) as error:
+        raise errors.LocalEntryNotFoundError(str(error)) from error
+    except (httpx2.TransportError, errors.HfHubHTTPError):
+        return  # the download tries again, or says what is wrong
 
 
 @cache
@@ -118,7 +137,12 @@ def plain_errors(name: str) -> Iterator[None]:
         ) from error
     except (OSError, ValueError, errors.EntryNotFoundError) as error:
         causes = [error, error.__cause__]
-        missing = (errors.HFValidationError, errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError)
+        missing = (
+            errors.HFValidationError,
+            errors.RepositoryNotFoundError,
+            errors.RevisionNotFoundError,
+            errors.RemoteEntryNotFoundError,
+        )
         refused = any(
             isinstance(e, errors.HfHubHTTPError) and e.response.status_code in (401, 403, 404) for e in causes
         )

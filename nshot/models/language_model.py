@@ -31,7 +31,7 @@ def engine_for(network: Any) -> Engine:
         return BatchedEngine(network)
     if network.dtype == torch.float32:
         hardware.speed_up_inference(network)
-        if hardware.has_onednn():
+        if hardware.has_onednn() and network.config.model_type not in attention.UNSUITED:
             network.set_attn_implementation(attention.NAME)
     return PackedEngine(network)
 

@@ -10,7 +10,7 @@ import huggingface_hub
 import psutil
 
 from nshot.errors import NshotError
-from nshot.models.hub import ModelRef, plain_errors
+from nshot.models.hub import WEIGHT_FILES, ModelRef, plain_errors
 from nshot.models.known import facts
 
 CGROUP = Path("/sys/fs/cgroup")
@@ -67,12 +67,10 @@ def _parameters(model: ModelRef) -> int:
     """Where the count is unknown, the weights' files give an upper bound."""
     if known := facts(model.name).parameters:
         return known
-    if model.folder:
-        sizes = {path.name: path.stat().st_size for path in model.folder.iterdir()}
-    else:
-        with plain_errors(model.name):
-            about = huggingface_hub.model_info(model.name, revision=model.revision, files_metadata=True)
-        if about.safetensors:
-            return about.safetensors.total
-        sizes = {file.rfilename: file.size or 0 for file in about.siblings or ()}
-    return sum(size for name, size in sizes.items() if name.endswith((".safetensors", ".bin"))) // 2
+    if (files := model.downloaded_weights()) or model.folder:
+        return sum(path.stat().st_size for path in files) // 2
+    with plain_errors(model.name):
+        about = huggingface_hub.model_info(model.name, revision=model.revision, files_metadata=True)
+    if about.safetensors:
+        return about.safetensors.total
+    return sum(file.size or 0 for file in about.siblings or () if file.rfilename.endswith(WEIGHT_FILES)) // 2

@@ -14,7 +14,7 @@ import torch
 from transformers import DynamicCache
 
 from nshot import progress
-from nshot.models import prefix_tree
+from nshot.models import prefix_tree, tree_masks
 from nshot.models.engine import Finished, Likelihood, Request
 from nshot.models.prefix_tree import PrefixTree
 
@@ -22,20 +22,23 @@ CHUNK, CHUNK_ON_A_GPU = 384, 2048
 """Tokens per pass. Fewer slow the matrix products down, and more waste attention on masked tokens."""
 
 PACKABLE = frozenset(
-    {"gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo", "olmo2", "phi", "phi3", "qwen2", "qwen3"}
+    {"bloom", "gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo", "olmo2"}
+    | {"phi", "phi3", "qwen2", "qwen3", "smollm3", "xglm"}
 )
-"""Each is tested. Packing is silently wrong for models with convolutions, recurrence or ALiBi, so this is a list of
-what is known to work."""
+"""Each is tested. Packing is silently wrong for models with convolutions or recurrence, so this is a list of what is
+known to work."""
 
 
 def has_fixed_positions(config: Any) -> bool:
     """Some rotary embeddings change with the length of the input, so a prefix has no keys of its own."""
     rope = getattr(config, "rope_parameters", None) or {}
-    return rope.get("rope_type") not in ("dynamic", "longrope")
+    by_kind_of_layer = [own for own in rope.values() if isinstance(own, dict)]
+    return all(own.get("rope_type") not in ("dynamic", "longrope") for own in (rope, *by_kind_of_layer))
 
 
 def can_pack(config: Any) -> bool:
-    return config.model_type in PACKABLE and not getattr(config, "sliding_window", None) and has_fixed_positions(config)
+    looks_ahead = getattr(config, "use_bidirectional_attention", False)
+    return config.model_type in PACKABLE and not looks_ahead and has_fixed_positions(config)
 
 
 @dataclass
@@ -51,6 +54,7 @@ class _Pass:
 class PackedEngine:
     def __init__(self, network: Any) -> None:
         self.network = network
+        tree_masks.take_positions_from_masks(network)
         self.computed = 0
         """Prompt tokens so far."""
         self._prefix = np.empty(0, np.int32)
@@ -136,17 +140,13 @@ class PackedEngine:
         self, tokens: np.ndarray, positions: np.ndarray, visible: np.ndarray, cache: Any, rows: np.ndarray
     ) -> torch.Tensor:
         """The logits at `rows`, [rows, vocabulary]."""
-        device, dtype = self.network.device, self.network.dtype
-        # The mask is additive, because eager attention would add a boolean one as 0 and 1.
-        mask = torch.full(visible.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
-        mask.masked_fill_(torch.from_numpy(visible).to(device), 0)
+        device = self.network.device
         output = self.network(
             input_ids=torch.tensor(tokens, dtype=torch.long, device=device)[None],
             position_ids=torch.tensor(positions, device=device)[None],
-            attention_mask=mask[None, None],
             cache=cache,
             use_cache=True,
             logits_to_keep=torch.tensor(rows, device=device),
-            seen_by_all=int(np.cumprod(visible.all(0)).sum()),
+            **tree_masks.mask_arguments(self.network, visible),
         )
         return output.logits[0].float()

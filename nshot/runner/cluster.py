@@ -262,7 +262,12 @@ def spread(units: Iterable[Unit], ledger: Ledger, shared: Shared, address: str) 
 
 def _connect(address: str) -> None:
     """Ray would keep trying a wrong address for many minutes."""
-    host, _, port = address.removeprefix("ray://").rpartition(":")
+    require(
+        "://" not in address,
+        "nshot does not use Ray Client. On a node of the cluster, give the head's address, such as 10.0.0.1:6379.",
+        "ray",
+    )
+    host, _, port = address.rpartition(":")
     require(
         address == "auto" or port.isdecimal(), "Give the Ray head's address, such as 10.0.0.1:6379, or auto.", "ray"
     )

@@ -1,10 +1,10 @@
 """The command that computes a stored result again."""
 
 import json
-import shlex
 
 from pydantic import JsonValue
 
+from nshot.export.shell import command_line
 from nshot.store.catalogue import open_catalogue
 from nshot.store.results import Result
 
@@ -31,11 +31,13 @@ def command_of(result: Result) -> str | None:
         settings["fixed_support"] = True
     words = [word for name, value in flags.items() if value is not None for word in (f"--{name}", str(value))]
     words += [word for name, value in settings.items() for word in ("--set", f"{name}={_toml(value)}")]
-    return shlex.join(["nshot", "run", *words, "--recompute"])
+    return command_line(["nshot", "run", *words, "--recompute"])
 
 
 def _toml(value: JsonValue) -> str:
     """JSON's strings, numbers and booleans are TOML too."""
+    if isinstance(value, str) and value.isprintable() and "'" not in value:
+        return f"'{value}'"  # these quotes can stand within a shell's double ones
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(name)} = {_toml(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -102,7 +102,9 @@ def merge(files: Sequence[Path]) -> None:
         except FileNotFoundError:  # another process has merged or published it
             continue
     if len(tables) > 1:
-        replace(tables, pa.concat_tables(tables.values()), files[0].parent)
+        # Windows cannot delete a file that the dashboard is reading. A run that is stored twice counts once.
+        with suppress(PermissionError):
+            replace(tables, pa.concat_tables(tables.values()), files[0].parent)
 
 
 def remove(run_ids: pa.Array, tables: Mapping[Path, pa.Table]) -> None:

@@ -12,13 +12,15 @@ from nshot.models import batched, packed
 from nshot.models.engine import Request
 from tests import tiny
 
+MIXED_LAYERS = {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"], "use_sliding_window": True}
+WINDOWS = {
+    **dict.fromkeys(["gemma2", "gemma3_text", "qwen2", "qwen3", "smollm3"], MIXED_LAYERS),
+    **{name: {"sliding_window": 8} for name in ("mistral", "phi3", "llama")},  # Llama ignores it
+}
 UNPACKABLE = {
-    "gemma3_text": {"sliding_window": 8},
     "lfm2": {"layer_types": ["conv", "full_attention"]},
     "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention"]},
     "mamba": {},
-    "bloom": {},
-    "mistral": {"sliding_window": 8},
     "llama": {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}},
 }
 
@@ -53,7 +55,8 @@ def plain_continuations(folder, model, prompts, count):
 
 @pytest.mark.parametrize(
     ("model_type", "changes", "engine"),
-    [(name, {"sliding_window": None}, packed.PackedEngine) for name in sorted(packed.PACKABLE)]
+    [(name, {}, packed.PackedEngine) for name in sorted(packed.PACKABLE)]
+    + [(name, changes, packed.PackedEngine) for name, changes in WINDOWS.items()]
     + [(name, changes, batched.BatchedEngine) for name, changes in UNPACKABLE.items()],
 )
 def test_every_architecture_matches_one_plain_pass_per_request(model_type, changes, engine, tmp_path, monkeypatch):
@@ -65,6 +68,12 @@ def test_every_architecture_matches_one_plain_pass_per_request(model_type, chang
         assert model.loglikelihoods(pairs) == pytest.approx(list(plain_scores(folder, model, pairs)), abs=1e-3)
     prompts = [context for context, _ in mixed_pairs()[:24:2]] + ["one pro"]
     assert model.generate(prompts, 4, stop=[]) == list(plain_continuations(folder, model, prompts, 4))
+
+
+def test_a_torch_without_the_private_operators_gives_the_same_scores(tiny_gpt, monkeypatch):
+    usual = nshot.load_language_model(tiny_gpt).loglikelihoods(mixed_pairs())
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    assert nshot.load_language_model(tiny_gpt).loglikelihoods(mixed_pairs()) == pytest.approx(usual, abs=1e-3)
 
 
 def test_scores_agree_with_lm_eval_on_gpt2(gpt2):
@@ -150,7 +159,7 @@ def test_an_encoder_is_refused_as_a_language_model(tiny_bert):
         nshot.load_language_model(tiny_bert)
 
 
-@pytest.mark.parametrize("model_type", ["gpt2", "bloom"])
+@pytest.mark.parametrize("model_type", ["gpt2", "mamba"])
 def test_only_the_greedy_continuation_is_marked_greedy(tmp_path, model_type):
     model = nshot.load_language_model(tiny.language_model(tmp_path, model_type))
     [prompt] = model.encode(["abc"])

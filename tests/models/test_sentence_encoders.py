@@ -12,6 +12,7 @@ import nshot
 from nshot.example import Example
 from nshot.models.encoder import Encoder
 from nshot.models.hub import find_model
+from tests import tiny
 from tests.conftest import model_or_skip
 
 TEXTS = ["A", "Mid Text", "a much longer text than the others, which is cut " * 30]
@@ -59,6 +60,34 @@ def test_dense_layers_normalisation_and_the_older_files(published):
 def test_real_models(name, prompt):
     theirs = SentenceTransformer(model_or_skip(name), device="cpu").encode(TEXTS, prompt=prompt)
     np.testing.assert_allclose(ours(name), theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model_type", "pooling", "changes"),
+    [
+        ("qwen3", "lasttoken", {}),
+        ("gemma3_text", "mean", {"use_bidirectional_attention": True}),
+        ("eurobert", "mean", {}),
+    ],
+)
+def test_newer_embedding_models_agree_and_can_be_tuned(tmp_path, model_type, pooling, changes):
+    base = tiny.encoder(tmp_path / "base", model_type, num_key_value_heads=2, head_dim=16, **changes)
+    modules = [Transformer(base, max_seq_length=24), Pooling(32, pooling)]
+    SentenceTransformer(modules=modules, device="cpu").save(str(tmp_path / "model"), create_model_card=False)
+    np.testing.assert_allclose(
+        ours(tmp_path / "model"), SentenceTransformer(str(tmp_path / "model")).encode(TEXTS), atol=1e-4
+    )
+    texts = [f"{word} {n}" for n in range(6) for word in ("zzzz", "qqqq")]
+    fitted = nshot.Classifier(model=tmp_path / "model").fit(texts, [*[1, 2] * 3, *[2, 1] * 3])
+    assert fitted._fitted.predictor.tuned
+    assert np.isfinite(fitted.predict_proba(texts)).all()
+
+
+def test_a_language_model_is_refused_before_its_weights_are_needed(tmp_path):
+    tiny.encoder(tmp_path, "qwen3", num_key_value_heads=2)
+    (tmp_path / "model.safetensors").unlink()
+    with pytest.raises(nshot.NshotError, match="is not an encoder"):
+        Encoder(find_model(str(tmp_path)))
 
 
 def test_prototypes_use_the_published_vectors_unless_told_otherwise(published, toy_data):

@@ -1,6 +1,7 @@
 import re
 import shlex
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -214,3 +215,15 @@ def test_cancelling_ends_a_training_at_its_next_step(toy_data, tiny_bert):
 
     assert execute(plan_of([grid], Shared(paths.checkpoints())), MemorySink(), listener, cancel).cancelled
     assert steps == [1]
+
+
+def test_files_that_windows_will_not_delete_end_no_sweep_and_count_once(prompt, monkeypatch):
+    unlink = Path.unlink
+
+    def held_open(path, missing_ok=False):
+        if path.suffix == ".parquet":
+            raise PermissionError(13, "The file is in use")
+        unlink(path, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", held_open)
+    assert set(prompt(shots=1, seeds=[0, 1], limit=2)["seeds"]) == {2}

@@ -170,6 +170,24 @@ def test_a_thinking_model_is_told_not_to_or_else_refused(ask, server, shown):
     assert set(nshot.scores(origin="local")["model"]) == {"big"}
 
 
+@pytest.mark.parametrize(
+    ("kind", "mode", "is_chat"),
+    [("older llama.cpp", "top-k", False), ("ollama", "top-k", True), ("reasoning", "generation", True)],
+)
+def test_each_kind_of_server_is_asked_in_the_best_way_that_it_has(ask, server, kind, mode, is_chat):
+    server.kind, server.says = kind, "Markets"
+    [row, *_] = ask(label_words={}).itertuples()
+    assert (row.scoring_mode, "messages" in server.seen[-1]) == (mode, is_chat)
+    assert ("thinking" in row.variant) == (kind == "reasoning")
+
+
+def test_a_server_that_was_only_unwell_is_not_given_a_worse_mode(ask, server):
+    server.faults = [500] * 6
+    with pytest.raises(NshotError, match="status 500"):
+        ask()
+    assert set(ask()["scoring_mode"]) == {"likelihood"}
+
+
 def test_a_label_that_extends_another_scores_as_in_the_local_engine(ask, prompt):
     settings = {"shots": 1, "limit": 4, "label_words": {"CCAT": "c", "ECAT": "e", "GCAT": "cc", "MCAT": "ccc"}}
     ask(**settings), prompt(**settings)

@@ -1,9 +1,9 @@
 """An experiment as the form describes it, and its forms as a file, as commands and as a link to the results."""
 
 import json
-import shlex
 from dataclasses import dataclass
 
+from nshot.export.shell import command_line
 from nshot.methods import get_method
 
 
@@ -42,7 +42,7 @@ class Order:
         flags = [
             [word for name, value in grid.items() for word in (f"--{name}", written(value))] for grid in self.grids()
         ]
-        return "\n".join(shlex.join(["nshot", "run", *words]) for words in flags)
+        return "\n".join(command_line(["nshot", "run", *words]) for words in flags)
 
     def link(self) -> dict[str, list[str]]:
         """The parameters of the Shots page."""

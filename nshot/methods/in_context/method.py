@@ -107,6 +107,8 @@ class InContext(Method[Settings, Options]):
             found.append(Choice("demonstrations", f"{count} {options.retrieval}", caption))
         if changes := changed_parts(options, circumstances):
             found.append(Choice("prompt", digest(changes), f"prompt {digest(changes)[:6]}"))
+        if options.thinking == "on":
+            found.append(Choice("thinking", "on", "thinking"))
         if options.dtype not in (None, "float32"):
             found.append(Choice("dtype", str(options.dtype), str(options.dtype)))
         return found
@@ -115,7 +117,7 @@ class InContext(Method[Settings, Options]):
         settings, options, server = setup.settings, setup.options, None
         if isinstance(settings, Settings) and options.scoring:
             endpoint = settings.server(setup.model.name, Replies(setup.shared.path(paths.REPLIES)))
-            server = ServerModel(endpoint, options.scoring, options.api == "chat", options.thinking == "off")
+            server = ServerModel(endpoint, options.scoring, options.api == "chat", options.thinking)
         return PromptLearner(setup, server)
 
 
@@ -132,7 +134,7 @@ def _as_served(options: Options, cell: Cell[Settings], label_words: list[str]) -
         "scoring": server.mode,
         "api": "chat" if server.chat else "completions",
         "nested_labels": options.nested_labels if server.mode == "likelihood" else None,
-        "thinking": "off" if server.thinking_off else None,
+        "thinking": server.thinking,
     }
     return options.model_copy(update=found)
 

@@ -56,7 +56,7 @@ class Options(Frozen):
     api: Literal["completions", "chat"] | None = None
     nested_labels: Literal[True] | None = None
     """One label's words start another's, so the longer one's likelihood is taken from the shorter one's."""
-    thinking: Literal["off"] | None = None
+    thinking: Literal["off", "on"] | None = None
     """The model is told not to think before it answers."""
     demonstrations: int | None = None
     retrieval: Literal["similar", "random"] | None = None

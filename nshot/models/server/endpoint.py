@@ -30,6 +30,10 @@ class Failing(NshotError):
     """Every attempt at a request has failed."""
 
 
+class Crashing(Failing):
+    """The last attempt got the status 500."""
+
+
 def checked_address(url: str) -> str:
     plain = re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#@]*)?", url.strip())
     require(
@@ -89,12 +93,14 @@ class Endpoint:
         for attempt in range(ATTEMPTS):
             pause = FIRST_WAIT * 2**attempt * random.uniform(0.75, 1)
             self._spend()
+            kind = Failing
             try:
                 body = self._client.post(path, body={"model": self.model, **request}, cast_to=object)
                 reply = Reply.of(body, echo="echo" in request)
             except openai.APIStatusError as error:
                 self._raise_unless_passing(error)
                 trouble = f"answered with status {error.status_code}"
+                kind = Crashing if error.status_code == 500 else Failing
                 if (asked := error.response.headers.get("retry-after", "")).replace(".", "", 1).isdecimal():
                     pause = min(float(asked), LONGEST_WAIT)
             except openai.APITimeoutError:
@@ -108,7 +114,7 @@ class Endpoint:
                 return reply
             if attempt + 1 < ATTEMPTS and stop.wait(pause):
                 break
-        raise Failing(f"The model's server {trouble}, in {attempt + 1} attempts. Check it, and try again.")
+        raise kind(f"The model's server {trouble}, in {attempt + 1} attempts. Check it, and try again.")
 
     def _raise_unless_passing(self, error: Any) -> None:
         """A server's words may quote the key or its own address, so neither is passed on."""

@@ -8,7 +8,7 @@ from itertools import cycle, product
 from typing import Literal
 
 from nshot.errors import NshotError, Skipped, require
-from nshot.models.server.endpoint import Endpoint, Failing, Refused, RequestBody
+from nshot.models.server.endpoint import Crashing, Endpoint, Failing, Refused, RequestBody
 from nshot.models.server.replies import Reply
 
 Mode = Literal["likelihood", "top-k", "generation"]
@@ -17,6 +17,9 @@ MODES: tuple[Mode, ...] = ("likelihood", "top-k", "generation")
 TOP_K = 20
 _PROBE, _PROBE_TOKENS = "One, two, three, four,", 8
 """The probe's answer is long enough to show whether the model thinks first."""
+_BARE_PROBE, _BARE_TOKENS = "a", 3
+"""Without a template, one letter has at most an opening token and a space beside it."""
+THINKING_TOKENS = 4096
 _THINKING_OFF = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 """Ollama takes the first. vLLM and llama.cpp pass the second to the chat template."""
 _THINKS = "The model thinks before it answers, and the server would not turn that off. Choose another model."
@@ -28,13 +31,13 @@ class ServerModel:
     mode: Mode
     chat: bool
     """The model is asked through the chat API."""
-    thinking_off: bool = False
-    """The model would think before it answers, so each request tells it not to."""
+    thinking: Literal["off", "on"] | None = None
+    """Set for a model that would think before it answers. It is told not to, except for OpenAI's reasoning models."""
 
     @classmethod
     def probed(cls, endpoint: Endpoint, modes: Sequence[Mode], chat_only: bool) -> "ServerModel":
         """The best of the modes that works. A server may ignore an option without saying so, so replies are checked."""
-        question = endpoint.key([modes, chat_only, _PROBE_TOKENS])
+        question = endpoint.key([modes, chat_only, _PROBE_TOKENS, _BARE_PROBE])
         if known := endpoint.replies.get([question])[0]:
             return cls(endpoint, *json.loads(known))
         refusal = ""
@@ -48,23 +51,55 @@ class ServerModel:
                 refusal = f" {error}"
                 continue
             except Failing as error:  # it may pass, so a worse mode is not settled on
+                if isinstance(error, Crashing) and mode == "likelihood" and model._crashes_on_echo_alone():
+                    continue
                 raise NshotError(
                     f"{error} It was asked for {mode}: if it fails on that alone, set `scoring`."
                 ) from None
-            if {"likelihood": reply.echoed, "top-k": len(reply.top) > 1, "generation": True}[mode]:
-                endpoint.replies.put(question, json.dumps([mode, chat, model.thinking_off]))
+            works = {"likelihood": reply.echoed, "top-k": len(reply.top) > 1, "generation": True}[mode]
+            if works and (chat or mode == "likelihood" or not model._adds_a_template()):
+                endpoint.replies.put(question, json.dumps([mode, chat, model.thinking]))
                 return model
         raise Refused(f"The server cannot score {endpoint.model!r} by {' or '.join(modes)}.{refusal}")
 
     def _probe(self) -> tuple["ServerModel", Reply]:
-        """Gives the model with its thinking turned off if need be, and its reply."""
+        """Gives the model with its thinking set if need be, and its reply."""
         request = self.echo(_PROBE) if self.mode == "likelihood" else self.request([_PROBE], _PROBE_TOKENS)
-        [reply] = self.endpoint.ask([request])
-        if not _is_thinking(request, reply):
+        try:
+            [reply] = self.endpoint.ask([request])
+        except Refused as error:
+            if self.chat and self.mode == "generation" and not self.thinking and "max_completion_tokens" in str(error):
+                return replace(self, thinking="on")._probe()
+            raise
+        if not self._is_lost_in_thought(request, reply):
             return self, reply
-        if self.chat and not self.thinking_off:
-            return replace(self, thinking_off=True)._probe()
+        if self.chat and not self.thinking:
+            return replace(self, thinking="off")._probe()
         raise Refused(_THINKS)
+
+    def _crashes_on_echo_alone(self) -> bool:
+        """Older llama.cpp does. A server that was only unwell answers both requests, or neither."""
+        try:
+            self.endpoint.ask([self.request([_BARE_PROBE], 1)])
+        except (Failing, Refused):
+            return False
+        try:
+            self.endpoint.ask([self.echo(_PROBE)])
+        except Crashing:
+            return True
+        return False
+
+    def _adds_a_template(self) -> bool:
+        """Ollama puts a plain prompt into the chat template, so there the run is a chat, and must be stored as one."""
+        [reply] = self.endpoint.ask([self.request([_BARE_PROBE], 1)])
+        return (reply.prompt_tokens or 0) > _BARE_TOKENS
+
+    def _is_lost_in_thought(self, request: RequestBody, reply: Reply) -> bool:
+        """Some servers hide the thoughts. The model then uses up several tokens and shows none."""
+        is_silent = reply.ran_out and not reply.text
+        if self.thinking == "on":
+            return is_silent
+        return reply.thinks or (is_silent and request["max_tokens"] > 1)
 
     def echo(self, text: str) -> RequestBody:
         return {"prompt": text, "echo": True, "logprobs": 1, "max_tokens": 1, "temperature": 0}
@@ -72,6 +107,8 @@ class ServerModel:
     def request(self, turns: Sequence[str], max_tokens: int, stop: Sequence[str] = ()) -> RequestBody:
         """A plain prompt is one turn."""
         request: RequestBody = {"max_tokens": max_tokens, "temperature": 0}
+        if self.thinking == "on":  # these models refuse both settings
+            request = {"max_completion_tokens": max_tokens + THINKING_TOKENS}
         if self.chat:
             roles = cycle(["user", "assistant"])
             request["messages"] = [{"role": role, "content": turn} for role, turn in zip(roles, turns, strict=False)]
@@ -81,18 +118,13 @@ class ServerModel:
             request |= {"logprobs": True, "top_logprobs": TOP_K} if self.chat else {"logprobs": TOP_K}
         if stop and not self.chat:
             request["stop"] = list(dict.fromkeys(stop))
-        return request | _THINKING_OFF if self.thinking_off else request
+        return request | _THINKING_OFF if self.thinking == "off" else request
 
     def ask(self, requests: Sequence[RequestBody]) -> list[Reply]:
         replies = self.endpoint.ask(requests)
-        require(not any(map(_is_thinking, requests, replies)), _THINKS)
+        require(not any(map(self._is_lost_in_thought, requests, replies)), _THINKS)
         _check_uncut(requests, replies)
         return replies
-
-
-def _is_thinking(request: RequestBody, reply: Reply) -> bool:
-    """Some servers hide the thoughts. The model then uses up several tokens and shows none."""
-    return reply.thinks or (reply.ran_out and not reply.text and request["max_tokens"] > 1)
 
 
 def continuation(context: Reply, whole: Reply) -> tuple[tuple[str, ...], float]:
