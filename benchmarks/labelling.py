@@ -21,7 +21,7 @@ from nshot import paths
 from nshot.example import Example
 from nshot.labelling import doubts, forecast, random_sample, suggestions
 from nshot.labelling.corpus import Corpus
-from nshot.labelling.fitted import NO_CLASS, USUAL_ACCURACY, fit_with
+from nshot.labelling.fitted import NO_CLASS, USUAL_ACCURACY, Fitted, fit_with
 from nshot.labelling.held_out import cross_validate
 from nshot.methods.learner import Learner, Unlabelled, label_scores
 from nshot.methods.quickfit.method import unlabelled_wanted
@@ -39,7 +39,7 @@ SWAPPED, READ = 0.05, 0.075
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class TaskCorpus(Corpus):
     """Its pool is in the task's language, so that the experiments' cached vectors serve."""
 
@@ -153,14 +153,16 @@ def trusting(trial: Trial) -> Iterator[Row]:
     pool = trial.data.pool(trial.language, trial.language)
     for draw in range(DRAWS):
         support = sample_support(pool, 8, draw, trial.data.labels)
-        corpus = trial.corpus({own.content for own in support}, [*support, *trial.texts])
+        corpus = trial.corpus(
+            {own.content for own in support}, list({own.content: own for own in (*support, *trial.texts)}.values())
+        )
         classifier = fit_with(trial.learner, trial.learner, corpus)
-        verdicts = pd.DataFrame(classifier.verdicts([query.unanswered() for query in trial.queries]))
-        right, marks = verdicts["prediction"] == [query.label for query in trial.queries], verdicts["needs_review"]
-        tenths = (right - verdicts["probability"]).groupby((10 * verdicts["probability"]).clip(upper=9).astype(int))
+        verdicts = _judged(classifier, trial.queries)
+        right, marks = verdicts["right"], verdicts["needs_review"]
+        familiar = [example for example in trial.texts if example.content in corpus.unlabelled]
         row = {
-            "sharpness": classifier.sharpness,
-            "calibration error": 100 * tenths.sum().abs().sum() / len(right),
+            "calibration error": _calibration_error(verdicts),
+            "on the unlabelled texts": _calibration_error(_judged(classifier, familiar[-MOST_QUERIES:])),
             "unmarked": 100 * marks.isna().mean(),
             f"right among those, of {USUAL_ACCURACY} asked": 100 * right[marks.isna()].mean(),
             "marked as no class": 100 * (marks == NO_CLASS).mean(),
@@ -171,6 +173,17 @@ def trusting(trial: Trial) -> Iterator[Row]:
             marks = pd.DataFrame(classifier.verdicts(strays))["needs_review"]
             row |= {"out of scope: no class": 100 * (marks == NO_CLASS).mean(), "any mark": 100 * marks.notna().mean()}
         yield row
+
+
+def _judged(classifier: Fitted, examples: Sequence[Example]) -> pd.DataFrame:
+    verdicts = pd.DataFrame(classifier.verdicts([example.unanswered() for example in examples]))
+    return verdicts.assign(right=verdicts["prediction"] == [example.label for example in examples])
+
+
+def _calibration_error(verdicts: pd.DataFrame) -> float:
+    """The mean gap between probability and accuracy, in ten equal ranges of probability."""
+    tenths = (10 * verdicts["probability"]).clip(upper=9).astype(int)
+    return 100 * (verdicts["right"] - verdicts["probability"]).groupby(tenths).sum().abs().sum() / len(verdicts)
 
 
 PARTS: dict[str, Callable[[Trial], Iterator[Row]]] = {

@@ -137,6 +137,7 @@ def forecast(
     support: "Data",
     target: float = 90,
     *,
+    score_on: str | None = None,
     labels: Categories = None,
     model: str | None = None,
     columns: Mapping[str, Choice] | None = None,
@@ -149,7 +150,9 @@ def forecast(
     from nshot.formats.frames import as_data
     from nshot.labelling import advising
 
-    request = _request(advising.ForecastRequest, columns, reading, labels=labels, model=model, target=target)
+    request = _request(
+        advising.ForecastRequest, columns, reading, labels=labels, model=model, target=target, score_on=score_on
+    )
     return advising.outlook(as_data(support, "support"), request)
 
 

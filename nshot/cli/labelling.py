@@ -114,7 +114,7 @@ def check(
     ranked = nshot.check(support, labels=_categories(labels, describe), model=model, **reading)
     if output:
         _print(ranked, output)
-    elif len(doubtful := ranked[ranked["suggestion_probability"] > ranked["label_probability"]]):
+    elif len(doubtful := ranked[ranked["doubtful"]].drop(columns="doubtful")):
         _print(doubtful.head(DOUBTS_SHOWN), Format.table)
         if len(doubtful) > DOUBTS_SHOWN:
             progress.say(f"… and {len(doubtful) - DOUBTS_SHOWN:,} more. --format table, csv or json prints them all.")
@@ -123,6 +123,9 @@ def check(
 def forecast(
     support: Support,
     target: Annotated[float, Option(help="The accuracy that you need, in percent.")] = 90,
+    score_on: Annotated[
+        str | None, Option(help="all labelled rows, or the random ones of `suggest`. Default: found.")
+    ] = None,
     labels: Labels = None,
     describe: Describe = None,
     model: Encoder = None,
@@ -136,7 +139,9 @@ def forecast(
 ) -> None:
     """Say how accurate the classifier is, and how many labels a target would take."""
     reading = _reading(text_column, pair_column, label_column, encoding, sheet, header_row)
-    curve = nshot.forecast(support, target, labels=_categories(labels, describe), model=model, **reading)
+    curve = nshot.forecast(
+        support, target, score_on=score_on, labels=_categories(labels, describe), model=model, **reading
+    )
     if output:
         _print(curve, output)
 

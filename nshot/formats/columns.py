@@ -185,6 +185,8 @@ class Finder:
         table, layout = self.table, self.layout
         where = table.name if layout.header is None or table.form == "records" else table.where(layout.header)
         asked = f"{where}: {cause}. Choose the {role} column from: {described(among)}."
+        if role == "label":
+            asked += " If there are no labels yet, choose none."
         return Ambiguous(asked, f"{role}_column", table, layout)
 
     def _find_parallel_texts(self) -> None:

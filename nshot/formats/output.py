@@ -75,6 +75,9 @@ class ExtendedTable:
                 record = {key: self.table.cell(index, column) for column, key in enumerate(keys)}
             changes = {every_key[column]: cell for column, cell in self._changes(index).items()}
             empty = {key: None for key in every_key[len(self.layout.names) :] if key not in record}
+            if self.labels and (column := self.layout.roles.get("label")) is not None:
+                label = changes.pop(keys[column], self.table.cell(index, column))  # a Hub file's numbers become names
+                record = _with_field(record, keys[column], label)
             records.append(record | empty | changes)
         return records
 
@@ -111,6 +114,14 @@ class ExtendedTable:
             return workbook_output.new_workbook(self.rows())
         changes = {number: self._changes(index) for index, number in enumerate(table.numbers)}
         return workbook_output.with_cells_changed(table.content, table.sheet, changes)
+
+
+def _with_field(record: dict[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """A name such as meta.label leads into a nested object."""
+    outer, _, inner = name.partition(".")
+    if inner and name not in record and isinstance(record.get(outer), dict):
+        return record | {outer: _with_field(record[outer], inner, value)}
+    return record | {name: value}
 
 
 def _unused(wanted: Sequence[str], names: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """From a table with a text in each row to examples."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from nshot.formats.table import Ambiguous, Layout, Table, items_of, listed, mark
 REFUSALS = {"answer": ("reject", "ignore"), "responses.status": ("discarded", "draft"), "was_cancelled": ("true",)}
 """How Prodigy, Argilla and Label Studio mark a label that was refused, by the end of the field's name."""
 SPANS = "it marks a span of the text, where nshot takes a label for the whole. For entities, export the file as CoNLL"
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+"""What is left of an emoji where a text was cut."""
 
 
 def read_texts(table: Table, options: FileOptions, limits: Limits, like: Layout | None = None) -> Reading:
@@ -111,6 +114,7 @@ def _texts(table: Table, row: int, layout: Layout) -> dict[str, str]:
 
 def cleaned(text: str) -> str:
     """One form for the ways in which programs save the same text."""
+    text = _HALF_CHARACTER.sub("\ufffd", text)
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 

@@ -1,13 +1,15 @@
 """The words of a text that nobody has split, with their places in it."""
 
-import re
 from typing import NamedTuple
 
-_IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff"
-_CLITIC = r"['’]s\b"
-_WORD = re.compile(
-    rf"[{_IDEOGRAPHS}]|{_CLITIC}|(?:(?!{_CLITIC})[^\s.,;:!?()\[\]\"«»„“”。，、؟،！？：；（）{_IDEOGRAPHS}])+(?:[.,:]\d+)*|\S"
-)
+import regex
+
+_IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\p{{Cf}}]--{_IDEOGRAPH}]+"
+_ELISION = r"\b(?:[cdjlmnst]|qu|dell|all|nell|un)['’](?=\p{L})"
+"""As in the French l'Italie. A capital is left alone, for names such as D'Angelo."""
+_JOINT = r"-|(?<=\d)[.,:](?=\d)|['’](?!s\b)"
+_WORD = regex.compile(rf"{_ELISION}|(?<=\w)['’]s\b|{_LETTERS}(?:(?:{_JOINT}){_LETTERS})*|(?!\s)\X", regex.VERSION1)
 
 
 class Word(NamedTuple):
@@ -17,5 +19,5 @@ class Word(NamedTuple):
 
 
 def words_of(text: str) -> list[Word]:
-    """Splits at spaces and punctuation, before 's, and between Chinese or Japanese characters."""
+    """Splits at spaces and punctuation, and between Chinese or Japanese characters. Hyphens join words."""
     return [Word(found[0], *found.span()) for found in _WORD.finditer(text)]

@@ -1,6 +1,7 @@
 """`nshot suggest`, `nshot check` and `nshot forecast`: advice on a file that is being labelled."""
 
 from dataclasses import asdict
+from typing import Literal
 
 import pandas as pd
 from pydantic import Field
@@ -25,6 +26,7 @@ class SuggestRequest(Request):
 
 class ForecastRequest(Request):
     target: Percentage
+    score_on: Literal["all", "random"] | None = None
 
 
 def _opened(support: Data | None, request: Request) -> tuple[Source, Reading, Corpus, Learner]:
@@ -60,6 +62,7 @@ def check(support: Data | None, request: Request) -> pd.DataFrame:
         _row(source, reading, doubt.position)
         | {"label": reading.examples[doubt.position].label, "suggestion": doubt.suggestion}
         | {name: round(getattr(doubt, name), 4) for name in ("label_probability", "suggestion_probability")}
+        | {"doubtful": doubt.is_likely_wrong}
         for doubt in checked.doubts
     ]
     return pd.DataFrame(rows)
@@ -67,7 +70,11 @@ def check(support: Data | None, request: Request) -> pd.DataFrame:
 
 def outlook(support: Data | None, request: ForecastRequest) -> pd.DataFrame:
     _, _, corpus, learner = _opened(support, request)
-    found = forecast.outlook_of(learner, corpus, random_sample.typical_of_file(corpus))
+    if request.score_on is None:
+        typical = random_sample.typical_of_file(corpus)
+    else:
+        typical = corpus.labelled_contents if request.score_on == "all" else random_sample.labelled_sample(corpus)
+    found = forecast.outlook_of(learner, corpus, typical)
     sentences = [found.score_sentence(), found.target_sentence(request.target)]
     progress.say(" ".join(sentences))
     points = {"measured": found.measured, "forecast": found.ahead()}

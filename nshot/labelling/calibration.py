@@ -1,7 +1,7 @@
 """Makes a predictor's probabilities honest: of the predictions at 0.8, about 80% should be right."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq, minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from nshot.labelling.held_out import HeldOut
@@ -32,8 +32,20 @@ def sharpness_for(held_out: HeldOut, usual: float | None) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-10, 8), method="bounded").x))
 
 
-def probabilities(log_probabilities: np.ndarray, sharpness: float) -> np.ndarray:
+def probabilities(log_probabilities: np.ndarray, sharpness: float | np.ndarray) -> np.ndarray:
     return softmax(sharpness * log_probabilities.astype(float), axis=1)
+
+
+def sharpness_matching(log_probabilities: np.ndarray, calibrated: np.ndarray) -> float:
+    """The sharpness that makes these predictions as sure, on average, as the calibrated ones."""
+
+    def gap(log_sharpness: float) -> float:
+        return float(probabilities(log_probabilities, np.exp(log_sharpness)).max(1).mean() - calibrated.max(1).mean())
+
+    lowest, highest = -10, 8
+    if gap(lowest) * gap(highest) >= 0:
+        return float(np.exp(highest if gap(highest) < 0 else lowest))
+    return float(np.exp(brentq(gap, lowest, highest, xtol=1e-3)))
 
 
 def usual_confidences(calibrated: np.ndarray) -> np.ndarray:

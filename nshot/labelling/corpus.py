@@ -12,7 +12,7 @@ from nshot.methods.learner import Unlabelled
 from nshot.tasks.own.data import UNSTATED, with_ids
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Corpus:
     examples: Sequence[Example]
     """With or without labels."""
@@ -37,6 +37,10 @@ class Corpus:
         found = {content: example for content, example in pairs if content not in known}
         return {content: found[content] for content in sorted(found)}
 
+    @property
+    def labelled_contents(self) -> set[str]:
+        return set(self.contents) - self.unlabelled.keys()
+
     @cached_property
     def pool(self) -> Unlabelled:
         """The unlabelled texts, as a learner takes them."""
@@ -45,6 +49,11 @@ class Corpus:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(sorted({*self.categories, *(example.label for example in self.examples if example.label)}))
+
+    @property
+    def untaught(self) -> list[str]:
+        """The categories that no text has as its label."""
+        return sorted(self.categories.keys() - {example.label for example in self.examples})
 
     @property
     def descriptions(self) -> dict[str, str]:
@@ -58,7 +67,7 @@ class Corpus:
         """The same texts, of which those at some positions have new labels."""
         examples = [replace(e, label=labels[n]) if n in labels else e for n, e in enumerate(self.examples)]
         corpus = Corpus(examples, spelt_as_in(examples, categories))
-        vars(corpus)["contents"] = self.contents  # hashing a long file again would delay every typed label
+        corpus.contents = self.contents  # hashing a long file again would delay every typed label
         return corpus
 
     def check_classes(self) -> None:

@@ -19,7 +19,7 @@ from nshot.formats.texts import cleaned
 from nshot.labelling.corpus import Corpus, spelt_as_in
 from nshot.labelling.fitted import INPUTS_AT_ONCE, USUAL_ACCURACY, Fitted, Verdict, fit_classifier
 from nshot.labelling.inputs import PathText, Percentage, Request
-from nshot.labelling.learners import labelling_method
+from nshot.labelling.learners import labelling_method, read_saved
 from nshot.methods.saving import Saved
 from nshot.models.shared import Shared, Shelf
 from nshot.spec import Frozen, parse
@@ -82,6 +82,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         fitted, inputs = self._ready_for(texts)
         return fitted.probabilities(inputs)[:, self._order]
 
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the texts that have a label."""
+        predicted, given = self.predict(texts).tolist(), _values(labels)
+        require(len(given) == len(predicted), f"There are {len(predicted):,} texts and {len(given):,} labels.")
+        weights = np.array([bool(_name(own)) for own in given]) * np.asarray(
+            1 if sample_weight is None else sample_weight
+        )
+        require(weights.any(), "None of the texts has a label to score on.")
+        right = [_name(ours) == _name(theirs) for ours, theirs in zip(predicted, given, strict=True)]
+        return float(np.average(right, weights=weights))
+
     def review(self, texts: Any, accuracy: float = USUAL_ACCURACY) -> pd.DataFrame:
         """Each prediction with its probability, a second choice, and any reason for a person to look at it.
 
@@ -103,7 +114,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def load(cls, folder: str | Path, model: str | Path | None = None) -> Self:
         """Takes a folder, or the Your data page's zip file. `model` is the new place of an encoder's own folder."""
         places = parse(_Places, {"folder": folder, "model": model})
-        saved = Saved.read(Path(places.folder).expanduser(), places.model)
+        saved = read_saved(Path(places.folder).expanduser(), places.model)
         manifest = saved.manifest
         require(manifest.kind == "classification", f"{folder} holds a tagger. Give it to nshot.predict as classifier.")
         descriptions = manifest.options.get("descriptions", {})

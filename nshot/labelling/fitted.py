@@ -11,7 +11,7 @@ from nshot.example import Example
 from nshot.labelling import calibration, outliers
 from nshot.labelling.corpus import Corpus
 from nshot.labelling.held_out import cross_validate
-from nshot.labelling.learners import labelling_method, learner_for
+from nshot.labelling.learners import learner_for
 from nshot.labelling.outliers import ClassMeans
 from nshot.methods.learner import Learner, Learnt, Predictor, label_scores
 from nshot.methods.method import Method
@@ -23,10 +23,11 @@ UNSURE, NO_CLASS = "unsure", "fits no class"
 USUAL_ACCURACY = 90
 """The percentage of the unmarked predictions that should be right, if the user names none."""
 INPUTS_AT_ONCE = 20_000
-TYPICAL_TEXTS = 300
-"""The probabilities of this many unlabelled texts show what is usual."""
+TYPICAL_TEXTS, FEW_TYPICAL = 300, 100
+"""The probabilities of up to so many unlabelled texts show what is usual. If they are few, the labelled ones join."""
 _OWN = "classifier."
 """This starts the names of the saved arrays that do not belong to the predictor."""
+_DETAILS = ("sharpness", "familiar_sharpness", "held_out", "has_pairs", "about")
 
 
 class Verdict(NamedTuple):
@@ -38,12 +39,16 @@ class Verdict(NamedTuple):
     needs_review: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Fitted:
     learner: Learner
     predictor: Predictor
     labels: tuple[str, ...]
     sharpness: float
+    """What the predictor's log-probabilities are multiplied by."""
+    familiar: np.ndarray
+    """The hashes of the unlabelled texts that it learnt from. It is surer of those, without being right more often."""
+    familiar_sharpness: float
     held_out: int
     """How many held-out predictions the sharpness was chosen on."""
     confidences: np.ndarray
@@ -56,7 +61,8 @@ class Fitted:
     def probabilities(self, inputs: Sequence[Example]) -> np.ndarray:
         """[inputs, labels]"""
         parts = (label_scores(self.predictor, part).log_probabilities for part in _in_parts(inputs))
-        return calibration.probabilities(np.concatenate([np.zeros((0, len(self.labels))), *parts]), self.sharpness)
+        sharpness = np.where(np.isin(_hashes(inputs), self.familiar), self.familiar_sharpness, self.sharpness)
+        return calibration.probabilities(np.concatenate([np.zeros((0, len(self.labels))), *parts]), sharpness[:, None])
 
     def verdicts(self, inputs: Sequence[Example], accuracy: float = USUAL_ACCURACY) -> list[Verdict]:
         return self.judged(inputs).verdicts(accuracy)
@@ -70,20 +76,29 @@ class Fitted:
 
     def saved(self) -> Saved:
         learnt = self.predictor.learnt()
-        arrays = {"confidences": self.confidences, **(vars(self.means) if self.means else {})}
-        details = {name: getattr(self, name) for name in ("sharpness", "held_out", "has_pairs", "about")}
+        arrays = {
+            "confidences": self.confidences,
+            "familiar": self.familiar,
+            **(vars(self.means) if self.means else {}),
+        }
+        details = {name: getattr(self, name) for name in _DETAILS}
         every_array = learnt.arrays | {_OWN + name: array for name, array in arrays.items()}
         return Saved.of(self.predictor.setup, Learnt(self.labels, every_array, {**learnt.details, _OWN: details}))
 
     @classmethod
     def restored(cls, saved: Saved, shared: Shared) -> "Fitted":
-        labelling_method(saved.manifest.method)  # another method could send the texts to a server that the file names
         learner, learnt = saved.learner(shared), saved.learnt()
         own = {name.removeprefix(_OWN): array for name, array in learnt.arrays.items() if name.startswith(_OWN)}
         theirs = {name: array for name, array in learnt.arrays.items() if not name.startswith(_OWN)}
-        predictor, confidences = learner.restore(learnt._replace(arrays=theirs)), own.pop("confidences")
-        means = ClassMeans(**own) if own else None
-        return cls(learner, predictor, learnt.labels, confidences=confidences, means=means, **learnt.details[_OWN])
+        return cls(
+            learner=learner,
+            predictor=learner.restore(learnt._replace(arrays=theirs)),
+            labels=learnt.labels,
+            familiar=own["familiar"],
+            confidences=own["confidences"],
+            means=ClassMeans(own["means"], own["least_cosine"]) if "means" in own else None,
+            **learnt.details[_OWN],
+        )
 
 
 @dataclass(frozen=True)
@@ -135,18 +150,45 @@ def fit_with(learner: Learner, for_folds: Learner, corpus: Corpus) -> Fitted:
     progress.pause()
     predictor = learner.fit(corpus.labelled, corpus.labels, corpus.pool, seed=0)
 
-    typical = corpus.pool[UNSTATED][-TYPICAL_TEXTS:]
-    scores = label_scores(predictor, typical).log_probabilities if typical else held_out.log_probabilities[:0]
-    if len(typical) < TYPICAL_TEXTS:
-        scores = np.concatenate([scores, held_out.log_probabilities])
-    confidences = calibration.usual_confidences(calibration.probabilities(scores, sharpness))
+    pool = corpus.pool[UNSTATED]
+    taken = {example.content for example in learner.setup.upcoming.unlabelled}
+    familiar = [example for content, example in corpus.unlabelled.items() if content in taken]
+    count = min(TYPICAL_TEXTS, len(familiar) // 3 if familiar else len(pool))
+    typical, familiar_sharpness = [held_out.log_probabilities] if count < FEW_TYPICAL else [], sharpness
+    if count and familiar:
+        # A fit that lacks some of the familiar texts shows how sure of them it ought to be.
+        progress.pause()
+        without = for_folds.fit(corpus.labelled, corpus.labels, dict.fromkeys(corpus.pool, familiar[count:]), seed=0)
+        fair, inflated = (label_scores(own, familiar[:count]).log_probabilities for own in (without, predictor))
+        familiar_sharpness = calibration.sharpness_matching(inflated, calibration.probabilities(fair, sharpness))
+        typical.append(fair)
+    elif count:
+        typical.append(label_scores(predictor, pool[:count]).log_probabilities)
+    return Fitted(
+        learner=learner,
+        predictor=predictor,
+        labels=corpus.labels,
+        sharpness=sharpness,
+        familiar=_hashes(familiar),
+        familiar_sharpness=familiar_sharpness,
+        held_out=int(held_out.was_taught.sum()),
+        confidences=calibration.usual_confidences(calibration.probabilities(np.concatenate(typical), sharpness)),
+        means=_class_means(learner, corpus),
+        has_pairs=corpus.has_pairs,
+    )
 
-    means = None
-    if corpus.labelled and (vectors := learner.sentence_vectors(corpus.labelled)) is not None:
-        targets = np.searchsorted(corpus.labels, [example.label for example in corpus.labelled])
-        means = outliers.class_means(vectors, targets, len(corpus.labels))
-    calibrated_on = int(held_out.was_taught.sum())
-    return Fitted(learner, predictor, corpus.labels, sharpness, calibrated_on, confidences, means, corpus.has_pairs)
+
+def _class_means(learner: Learner, corpus: Corpus) -> ClassMeans | None:
+    """Near copies count once, or each would vouch for the other."""
+    distinct = list({(example.wording, example.label): example for example in corpus.labelled}.values())
+    if not distinct or (vectors := learner.sentence_vectors(distinct)) is None:
+        return None
+    numbers = {label: number for number, label in enumerate(corpus.labels)}
+    return outliers.class_means(vectors, np.array([numbers[example.label] for example in distinct]), len(numbers))
+
+
+def _hashes(examples: Sequence[Example]) -> np.ndarray:
+    return np.array([int(example.content, 16) for example in examples], np.uint64)
 
 
 def _in_parts(inputs: Sequence[Example]) -> list[Sequence[Example]]:

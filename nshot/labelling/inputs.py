@@ -1,7 +1,8 @@
 """What the commands for labelling are given: files or DataFrames, the categories, and choices."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,29 +14,29 @@ from nshot import progress
 from nshot.errors import NshotError
 from nshot.formats.files import content_of, read
 from nshot.formats.frames import FRAME_NAME, Data, content_of_frame
-from nshot.formats.header import known_names, plain
 from nshot.formats.limits import LOCAL
 from nshot.formats.options import NONE, FileOptions, FileSettings
 from nshot.formats.reading import Reading
 from nshot.formats.table import Layout, text_of
+from nshot.labelling import label_column
 from nshot.labelling.corpus import Corpus, spelt_as_in
 from nshot.spec import Frozen
 from nshot.tasks.own.sources import path_of
 
 
-def _with_descriptions(names: Any) -> Any:
+def _with_descriptions(names: Any) -> dict[str, Any]:
     if isinstance(names, str):
         names = names.split(",")
-    if isinstance(names, list | tuple | set | np.ndarray | pd.Series | pd.Index):
-        names = dict.fromkeys(np.asarray(list(names), object).tolist())
     if isinstance(names, Mapping):
         return {text_of(name): description or "" for name, description in names.items()}
-    if names is None:
-        return {}
-    raise ValueError("give a list of names, or a dictionary of names and descriptions")
+    listed = list(names) if isinstance(names, Iterable) else [names]
+    values = [name.item() if isinstance(name, np.generic) else name for name in listed if pd.isna(name) is not True]
+    if (values and not isinstance(names, Iterable)) or not all(isinstance(own, str | int | float) for own in values):
+        raise ValueError("give a list of names, or a dictionary of names and descriptions")
+    return dict.fromkeys(map(text_of, values), "")
 
 
-Categories = Annotated[dict[str, str], BeforeValidator(_with_descriptions)]
+Described = Annotated[dict[str, str], BeforeValidator(_with_descriptions)]
 Percentage = Annotated[float, Field(gt=1, le=100)]
 """One of 1 or less is surely meant as a share."""
 PathText = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)]
@@ -44,7 +45,7 @@ PathText = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance
 class Request(Frozen):
     """What every command takes besides its data."""
 
-    labels: Categories = {}
+    labels: Described = {}
     model: PathText | None = None
     files: FileSettings = FileSettings()
 
@@ -56,19 +57,32 @@ class Source:
     data: Data
     options: FileOptions
 
-    def read(self, like: Layout | None = None, **changes: str | None) -> Reading:
-        content = content_of_frame(self.data) if isinstance(self.data, pd.DataFrame) else content_of(path_of(self.data))
-        return read(_name(self.data), content, self.options.model_copy(update=changes), LOCAL, like)
+    @cached_property
+    def _content(self) -> bytes:
+        return content_of_frame(self.data) if isinstance(self.data, pd.DataFrame) else content_of(path_of(self.data))
+
+    def read(self, like: Layout | None = None) -> Reading:
+        return read(_name(self.data), self._content, self.options, LOCAL, like)
 
     def read_unlabelled(self, has_pairs: bool = False) -> Reading:
-        pair = self.options.pair or (None if has_pairs else NONE)
-        return self.read(label=NONE, translation=NONE, pair=pair)
+        changes = {"label": NONE, "translation": NONE, "pair": self.options.pair or (None if has_pairs else NONE)}
+        return read(_name(self.data), self._content, self.options.model_copy(update=changes), LOCAL)
 
     def read_labelled(self, categories: Mapping[str, str]) -> Reading:
-        reading = self.read()
-        if self.options.label is None and holds_other_things(reading, categories):
-            return self.read_unlabelled(reading.has_pairs)
-        return reading
+        if not categories:
+            return self.read()
+
+        @cache
+        def attempt(options: FileOptions) -> Reading | NshotError:
+            try:
+                return read(_name(self.data), self._content, options, LOCAL)
+            except NshotError as error:
+                return error
+
+        options, remark = label_column.settled(attempt, _name(self.data), self.options, categories)
+        if isinstance(found := attempt(options), NshotError):
+            raise found
+        return replace(found, remarks=[*found.remarks, remark]) if remark else found
 
     def row_name(self, reading: Reading, position: int) -> Any:
         """A DataFrame's index of an example, or the number that a spreadsheet shows for its row."""
@@ -84,15 +98,6 @@ def sources(settings: FileSettings, support: Data | None, queries: Data | None) 
         None if support is None else Source(support, options[0]),
         None if queries is None else Source(queries, options[-1]),
     )
-
-
-def holds_other_things(reading: Reading, categories: Mapping[str, str]) -> bool:
-    """Whether the column that was guessed to hold the labels has neither such a header, nor any listed category."""
-    if not (categories and reading.layout and reading.labelled) or "label" not in reading.layout.roles:
-        return False
-    header = plain(reading.layout.names[reading.layout.roles["label"]])
-    found = {example.label for example in reading.labelled}
-    return header not in known_names()["label"] and found.isdisjoint(spelt_as_in(reading.examples, categories))
 
 
 def corpus_of(reading: Reading, categories: Mapping[str, str]) -> Corpus:

@@ -14,10 +14,10 @@ from nshot.labelling import predictions, tagging
 from nshot.labelling.corpus import Corpus, spelt_as_in
 from nshot.labelling.fitted import USUAL_ACCURACY, Fitted, Verdict
 from nshot.labelling.inputs import PathText, Percentage, Request, Source, corpus_of, sources, told
-from nshot.labelling.learners import labelling_method
+from nshot.labelling.learners import labelling_method, read_saved
 from nshot.labelling.tagging import TaggedTable
 from nshot.methods import default_methods
-from nshot.methods.saving import MANIFEST, Saved
+from nshot.methods.saving import MANIFEST, Saved, check_folder
 from nshot.models.shared import Shared
 from nshot.tasks.own.sources import path_of
 
@@ -68,7 +68,7 @@ def _check_targets(request: PredictRequest, inputs: list[Path]) -> None:
             raise NshotError(f"{target} exists. Give the output another name, or replace it.", "overwrite")
     if request.save:
         folder = Path(request.save).expanduser()
-        require(not folder.is_file(), f"{folder} is a file, and a classifier is saved as a folder. Give another name.")
+        check_folder(folder)
         if (folder / MANIFEST).exists() and not request.overwrite:
             raise NshotError(f"{folder} holds a classifier. Give another folder, or replace it.", "overwrite")
 
@@ -83,7 +83,7 @@ class _Job:
 
     def with_saved(self, place: Path) -> ExtendedTable | TaggedTable:
         assert self.queries, "`predict` has checked this"
-        saved = Saved.read(place, self.request.model)
+        saved = read_saved(place, self.request.model)
         if saved.manifest.kind != "classification":
             new = told(self.queries.read(tagging.RAW_TEXTS), labelled=False)
             return self._tagged(tagging.tag(saved.predictor(self.shared), new, every_row=True))

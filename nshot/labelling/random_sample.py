@@ -5,12 +5,17 @@ So the start of the order is labelled whatever the texts are like, and a file ne
 """
 
 from collections.abc import Collection
+from itertools import takewhile
 
 from nshot.labelling.corpus import Corpus
 
 GAP = 3
 """The sample ends at this many unlabelled texts in a row. Fewer may have been skipped."""
-BY_CHANCE = 0.05
+ONE_RANDOM_IN = 5
+"""Of so many suggested texts, one is the next in the random order."""
+BY_CHANCE = 0.02
+HARMLESS_SHARE = 0.15
+"""So few hard texts lower a score by a point or two. Scoring on the sample alone would cost more."""
 
 
 def _in_order(corpus: Corpus, skipped: Collection[str]) -> list[str]:
@@ -35,16 +40,29 @@ def labelled_sample(corpus: Corpus, skipped: Collection[str] = ()) -> set[str]:
 
 
 def next_in_turn(corpus: Corpus, count: int, skipped: Collection[str] = ()) -> list[str]:
-    """The hashes of the unlabelled texts that would lengthen the sample."""
+    """The hashes of the unlabelled texts that would lengthen the sample, or close its gaps.
+
+    The gaps get only half, since they may be texts that nobody can label.
+    """
     order = _in_order(corpus, skipped)
-    return [content for content in order[_length_of_sample(order, corpus) :] if content in corpus.unlabelled][:count]
+    end = _length_of_sample(order, corpus)
+    gaps, beyond = ([own for own in part if own in corpus.unlabelled] for part in (order[:end], order[end:]))
+    return [*gaps[: (count + 1) // 2], *beyond][:count]
 
 
 def typical_of_file(corpus: Corpus) -> set[str]:
-    """The labelled texts to score on. That is all of them, unless the file shows signs of suggestions.
+    """The labelled texts to score on. That is all of them, unless a good part seems to have been suggested."""
+    labelled, sample = corpus.labelled_contents, labelled_sample(corpus)
+    most_picked_as_hard = (ONE_RANDOM_IN - 1) * len(sample)
+    if most_picked_as_hard <= HARMLESS_SHARE * len(labelled) or _chance_without_suggestions(corpus, sample) > BY_CHANCE:
+        return labelled
+    return sample
 
-    The sign is a sample that is longer than rows labelled in any other way would make it.
-    """
-    labelled, sample = set(corpus.contents) - corpus.unlabelled.keys(), labelled_sample(corpus)
-    goes_on = 1 - (len(corpus.unlabelled) / max(len(labelled) + len(corpus.unlabelled), 1)) ** GAP
-    return sample if goes_on ** len(sample) < BY_CHANCE else labelled
+
+def _chance_without_suggestions(corpus: Corpus, sample: set[str]) -> float:
+    """How often labelling in any other way would give so long a sample, or so long a start without gaps."""
+    order = _in_order(corpus, ())
+    labelled_share = len(corpus.labelled_contents) / len(order)
+    without_gaps = len(list(takewhile(sample.__contains__, order)))
+    no_end_here = 1 - (1 - labelled_share) ** GAP
+    return min(labelled_share**without_gaps, no_end_here ** len(sample))

@@ -14,10 +14,9 @@ from threadpoolctl import threadpool_limits
 from nshot.example import Example
 from nshot.labelling import random_sample
 from nshot.labelling.corpus import Corpus
+from nshot.labelling.random_sample import ONE_RANDOM_IN
 from nshot.methods.learner import Learner, label_scores
 
-ONE_RANDOM_IN = 5
-"""The random texts give an honest score."""
 CANDIDATES, CANDIDATES_PER_ROW = 1500, 20
 """A batch is chosen from a random sample of the unlabelled texts, so that a long file takes no longer."""
 UNSURE_SHARE = 0.25

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import zipfile
 from dataclasses import dataclass
 from hashlib import sha256
@@ -37,6 +38,13 @@ class Manifest(Frozen):
     labels: tuple[str, ...]
     details: dict[str, Any]
     arrays_sha256: str
+
+
+def check_folder(folder: Path) -> None:
+    """Whether a predictor could be saved there."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    require(nearest.is_dir(), f"{nearest} is a file, and a classifier is saved as a folder. Give another name.")
+    require(os.access(nearest, os.W_OK), f"{nearest} cannot be written to. Give another folder.")
 
 
 @dataclass(frozen=True)
@@ -82,7 +90,7 @@ class Saved:
         return cls(manifest, arrays)
 
     def write(self, folder: Path) -> None:
-        require(not folder.is_file(), f"{folder} is a file, and a classifier is saved as a folder. Give another name.")
+        check_folder(folder)
         with (
             paths.written_atomically(folder / MANIFEST) as manifest,
             paths.written_atomically(folder / ARRAYS) as arrays,

@@ -11,7 +11,7 @@ from nshot import paths
 from tests import toy
 
 CATEGORIES = ["kkkk", "qqqq", "wwww", "xxxx", "zzzz"]
-NAMES = "Categories, one on each line. A description may follow a colon"
+NAMES = "Categories, one on each line. A description may follow a colon and a space"
 
 
 @pytest.fixture
@@ -62,6 +62,12 @@ def test_from_five_names_through_labelling_and_a_reload_to_a_saved_classifier(pu
     labelled = pd.read_excel(downloaded(page, "Download the file with your labels")).set_index("Message")["label"]
     assert (labelled.count(), labelled[corrected], labelled[added]) == (19, wrong, "other")
 
+    press(page, "Close mail.xlsx")
+    expect(page.get_by_role("button", name="Use a sample")).to_be_visible()
+    upload(page, spreadsheet)
+    expect(page.get_by_text("19 rows have a label")).to_be_visible()
+    settled(page).wait_for_function("sessionStorage.getItem('nshot-file')")
+    page.reload()
     press(page, "Check the labels")
     doubt = page.locator(".rows li", has_text=corrected)
     expect(doubt).to_contain_text(f"Now: {wrong}")

@@ -11,7 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nshot.formats.files import from_table
+from nshot.formats.limits import LOCAL
+from nshot.formats.options import FileOptions
 from nshot.formats.output import FORMATS, ExtendedTable
+from nshot.formats.records import from_records
 from nshot.labelling.fitted import Verdict
 from tests.formats.samples import TICKETS, found, json_lines, reading, table, workbook
 
@@ -55,6 +59,18 @@ def test_typed_labels_are_read_back_as_labels(saved_as, has_label_column, suffix
     read = reading(ExtendedTable(first.table, first.layout).encoded(saved_as), f"in{saved_as}")
     written = ExtendedTable(read.table, read.layout, labels=dict(zip(read.rows, ["new", "=x"], strict=True)))
     assert found(written.encoded(suffix), f"out{suffix}") == [("The first text.", "new"), ("The second text.", "=x")]
+
+
+def test_a_typed_label_goes_into_its_nested_field_and_joins_a_hub_files_names():
+    read = reading(b'{"text": "One.", "meta": {"label": "a", "n": 1}}', "in.jsonl")
+    assert ExtendedTable(read.table, read.layout, labels={1: "b"}).records() == [
+        {"text": "One.", "meta": {"label": "b", "n": 1}}
+    ]
+    features = {"label": {"_type": "ClassLabel", "names": ["neg", "pos"]}}
+    records = enumerate({"text": f"Text {n}.", "label": n} for n in (0, 1, -1))
+    read = from_table(from_records("hub.parquet", records, LOCAL, features), FileOptions(), LOCAL)
+    written = ExtendedTable(read.table, read.layout, labels={3: "pos"}).encoded(".parquet")
+    assert [label for _, label in found(written, "out.parquet")] == ["neg", "pos", "pos"]
 
 
 def formatted(book, sheet):

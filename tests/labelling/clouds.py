@@ -7,11 +7,13 @@ from scipy.special import log_softmax
 
 from nshot.example import Example
 from nshot.labelling.corpus import Corpus
+from nshot.methods.learner import Upcoming
 from nshot.metrics.predictions import LabelScores
 
 
 class Clouds:
     usual_sharpness = None
+    setup = SimpleNamespace(upcoming=Upcoming())
 
     def __init__(self, count, seed=0, apart=2.2, classes=4, width=12, sharpness=1.0):
         generator, self.sharpness = np.random.default_rng(seed), sharpness
@@ -31,13 +33,15 @@ class Clouds:
         return self.points[[int(example.text.split()[1]) for example in inputs]]
 
     def fit(self, support, labels, unlabelled, seed):
-        """A class's name is worth two examples, at half of its centre."""
+        """A class's name is worth two examples, at half of its centre. It is too sure of texts that it saw."""
         members = np.array([[example.label == label for example in support] for label in labels], float)
         means = (members @ self.sentence_vectors(support) + self.centres) / (members.sum(1, keepdims=True) + 2)
+        seen = {example.text for texts in unlabelled.values() for example in texts}
 
         def predict(inputs):
             logits = self.sentence_vectors(inputs) @ means.T - np.square(means).sum(1) / 2
-            return LabelScores(labels, log_softmax(self.sharpness * logits, axis=1))
+            surer = np.array([[3 if example.text in seen else 1] for example in inputs])
+            return LabelScores(labels, log_softmax(self.sharpness * surer * logits, axis=1))
 
         return SimpleNamespace(predict=predict)
 

@@ -36,6 +36,7 @@ def test_it_starts_from_names_and_takes_missing_labels_as_unlabelled(tiny_bert):
     model = Classifier({"A7": "zzzz", "qqqq": ""}, model=tiny_bert)
     assert model.fit([], [], unlabelled=TEXTS).predict(TEXTS).tolist() == ["A7", "qqqq"] * 6
     assert model.fit(pd.Series(TEXTS), pd.Series(["A7", *[pd.NA] * 11])).classes_.tolist() == ["A7", "qqqq"]
+    assert model.score(["zzzz \ud83d", "qqqq", "zzzz"], ["A7", "A7", None]) == 0.5
     assert model.predict([]).shape == (0,)
     reviewed = model.review(pd.Series(["zzzz", None], index=["a", "b"]))
     assert reviewed.loc["a", ["prediction", "second_choice"]].tolist() == ["A7", "qqqq"]

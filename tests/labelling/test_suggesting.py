@@ -46,6 +46,16 @@ def test_a_file_that_was_labelled_without_suggestions_is_scored_on_all_its_label
     assert random_sample.typical_of_file(clouds.corpus(labelled)) == labelled
 
 
+def test_suggestions_are_noticed_in_a_small_file_and_a_few_do_not_discard_many_other_labels():
+    for seed in range(10):
+        corpus = labelled_by_suggestion(Clouds(100, seed), 5, 10)
+        assert random_sample.typical_of_file(corpus) == random_sample.labelled_sample(corpus)
+    clouds = Clouds(2000)
+    labelled = {example.content for example in clouds.texts[:200]}
+    labelled |= {own.content for own in suggestions.suggest(clouds, clouds.corpus(labelled), 20)}
+    assert random_sample.typical_of_file(clouds.corpus(labelled)) == labelled
+
+
 def test_skipped_rows_are_not_offered_again_and_the_last_batch_is_short():
     clouds = Clouds(30)
     skipped = {own.content for own in suggestions.suggest(clouds, clouds.corpus(()), 20)}
@@ -62,7 +72,7 @@ def test_the_sentence_agrees_with_the_chart_for_every_target(before, now, texts)
         band, line, measured = traces[:3]
         assert line["y"] == sorted(line["y"])
         reaching = [x for x, y in zip(line["x"], line["y"], strict=True) if y >= target]
-        assert ("been reached" in said) == (measured["y"][-1] >= target)
+        assert ("been reached" in said) == (target <= measured["y"][-1] and target < 100)
         if "been reached" not in said:
             assert ("out of reach" in said) == (max(band["y"]) < target)
             assert re.findall(r"take about ([\d,]+)", said) == [f"{x:,}" for x in reaching[:1]]

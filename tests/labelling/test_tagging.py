@@ -14,7 +14,11 @@ from tests import tiny, toy
     [
         ("Anna's fee (3.50) isn't due.", "Anna 's fee ( 3.50 ) isn't due ."),
         ("Anna住在北京。", "Anna 住 在 北 京 。"),
-        ("नमस्ते दुनिया", "नमस्ते दुनिया"),
+        ("नमस्ते दिल्ली।", "नमस्ते दिल्ली ।"),
+        (
+            "'Anna' Paris—London/Rome… l'Italie Jean-Luc O'Neil",
+            "' Anna ' Paris — London / Rome … l' Italie Jean-Luc O'Neil",
+        ),
     ],
 )
 def test_words_are_found_at_their_places(text, words):

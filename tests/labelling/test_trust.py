@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from nshot.example import Example
 from nshot.labelling import doubts
 from nshot.labelling.corpus import Corpus
 from nshot.labelling.fitted import NO_CLASS, fit_with
+from nshot.methods.learner import Upcoming
 from tests.labelling.clouds import Clouds
 
 
@@ -33,6 +35,15 @@ def test_the_unmarked_rows_are_as_accurate_as_was_asked_and_no_mark_depends_on_t
     assert 100 * verdicts["right"][verdicts["needs_review"].isna()].mean() == pytest.approx(accuracy, abs=2)
     alone = [classifier.verdicts([query], accuracy)[0] for query in clouds.queries[:30]]
     assert alone == classifier.verdicts(clouds.queries, accuracy)[:30]
+
+
+def test_the_unlabelled_texts_that_it_learnt_from_are_calibrated_too():
+    clouds = Clouds(1000)
+    familiar = [query.unanswered() for query in clouds.queries]
+    clouds.setup = SimpleNamespace(upcoming=Upcoming(unlabelled=familiar))
+    verdicts = pd.DataFrame(fit_with(clouds, clouds, Corpus([*clouds.texts, *familiar])).verdicts(familiar))
+    right = verdicts["prediction"] == [query.label for query in clouds.queries]
+    assert verdicts["probability"].mean() == pytest.approx(right.mean(), abs=0.03)
 
 
 def test_texts_from_no_class_are_marked_and_few_others():

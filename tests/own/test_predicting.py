@@ -7,6 +7,8 @@ import pytest
 
 import nshot
 from nshot.errors import NshotError
+from nshot.formats.options import FileOptions
+from nshot.labelling.inputs import Source
 from tests import toy
 
 
@@ -96,6 +98,22 @@ def test_a_column_of_other_things_is_not_taken_for_the_labels_of_named_categorie
     assert frame["prediction"].tolist() == ["zzzz", "qqqq"] * 9
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "labelled"),
+    [
+        ("a.csv", "message,channel,country\n" + "zzzz one.,mail,de\nqqqq two.,chat,fr\n" * 4, 0),
+        ("b.csv", "message,channel,mine\n" + "zzzz one.,mail,zzzz\nqqqq two.,chat,QQQQ\n" * 4, 8),
+        ("c.csv", "message,topic\n" + "zzzz one.,old\nqqqq two.,older\n" * 4, 8),
+        ("d.csv", "message,Team\n" + "zzzz one.,old\nqqqq two.,older\nthree.,\n" * 4, 8),
+        ("e.txt", "text\n" + "zzzz, one.\nqqqq two.\n" * 4, 0),
+    ],
+)
+def test_the_categories_settle_which_column_holds_the_labels(name, content, labelled):
+    reading = Source(toy.write(name, content), FileOptions()).read_labelled({"zzzz": "", "qqqq": ""})
+    assert len(reading.labelled) == labelled
+    assert len(reading.examples) >= 8
+
+
 def test_a_listed_name_joins_the_files_classes_in_their_spelling(tickets, tmp_path, tiny_bert):
     nshot.predict(tickets, labels={"zahlung": "qqqq", "wwww": ""}, model=tiny_bert, save=tmp_path / "saved")
     assert nshot.Classifier.load(tmp_path / "saved").classes_.tolist() == ["Konto", "Rückgabe", "Zahlung", "wwww"]
@@ -139,6 +157,9 @@ def test_dataframes_keep_their_index_and_the_type_of_their_labels(nothing_shippe
         ({"support": None, "labels": ["billing"], "queries": ["x"]}, "'billing' only"),
         ({"support": None, "labels": ["zz", "qq"], "queries": ["x"]}, "needs labelled rows"),
         ({"labels": 5}, "list of names"),
+        ({"labels": [["a", "b"]]}, "list of names"),
+        ({"labels": pd.Series(["new", None]).unique()}, "'new' has none"),
+        ({"save": __file__ + "/below"}, "is a file"),
         ({"accuracy": 0.9}, "accuracy = 0.9"),
         ({"output": 5}, "output = 5"),
         ({"ouput": "x.csv"}, "Unknown setting 'ouput'"),

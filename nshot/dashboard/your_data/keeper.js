@@ -1,5 +1,6 @@
 // Keeps the visitor's file and typed labels in their browser, and hands them back after a reload or a restart.
-let lastSent, restoredFor, lastKept;
+let lastSent, lastFile;
+let fileWork = Promise.resolve();
 
 function inStore(change) {
   return new Promise((resolve, reject) => {
@@ -21,30 +22,43 @@ const storedEntries = (name) => JSON.parse(localStorage.getItem(placeOf(name)) ?
 const later = (entries, than) =>
   Object.fromEntries(Object.entries(entries).filter(([key, [version]]) => version > (than[key]?.[0] ?? 0)));
 
-async function keepFile({ file, session, may_restore }, setStateValue, setTriggerValue) {
-  if (may_restore) {
-    if (restoredFor === session) return;
-    restoredFor = session;
-    const [kept, choices] = await Promise.all(["file", "choices"].map((key) => inStore((store) => store.get(key))));
-    if (kept) setTriggerValue("restored", { ...kept, choices, entries: storedEntries(kept.name) });
-  } else if (!file) {
-    if (lastKept !== null) await inStore((store) => store.clear());
-    lastKept = null;
-  } else if (JSON.stringify([session, file.identity, file.choices]) !== lastKept) {
-    lastKept = JSON.stringify([session, file.identity, file.choices]);
-    await inStore((store) => store.put(file.choices, "choices"));
-    if (file.content) {
-      await inStore((store) => store.put({ name: file.name, content: file.content }, "file"));
-      setStateValue("kept", file.identity);
-    }
+// A tab remembers which of the kept files is its own. A new tab takes any.
+const OWN_FILE = "nshot-file";
+
+async function restoreFile(setTriggerValue) {
+  const identities = await inStore((store) => store.getAllKeys());
+  const own = sessionStorage.getItem(OWN_FILE);
+  const identity = identities.includes(own) ? own : identities[0];
+  if (!identity) return;
+  sessionStorage.setItem(OWN_FILE, identity);
+  const kept = await inStore((store) => store.get(identity));
+  setTriggerValue("restored", { ...kept, entries: storedEntries(kept.name) });
+}
+
+async function keepFile(file, setStateValue) {
+  const before = sessionStorage.getItem(OWN_FILE);
+  if (before && before !== file?.identity) {
+    sessionStorage.removeItem(OWN_FILE);
+    await inStore((store) => store.delete(before));
   }
+  if (!file) return;
+  const content = file.content ?? (await inStore((store) => store.get(file.identity)))?.content;
+  if (!content) return;
+  await inStore((store) => store.put({ name: file.name, content, choices: file.choices }, file.identity));
+  sessionStorage.setItem(OWN_FILE, file.identity);
+  if (file.content) setStateValue("kept", file.visit);
 }
 
 export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const refused = () => {
     parentElement.querySelector("p").hidden = false;
   };
-  keepFile(data, setStateValue, setTriggerValue).catch(refused);
+  const file = JSON.stringify([data.session, data.may_restore, data.file?.visit, data.file?.choices]);
+  if (file !== lastFile) {
+    const step = () => (data.may_restore ? restoreFile(setTriggerValue) : keepFile(data.file, setStateValue));
+    fileWork = fileWork.then(step).catch(refused);
+  }
+  lastFile = file;
   if (!data.name) return;
 
   let entries = data.entries;
@@ -62,7 +76,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     } catch {
       refused();
     }
-    const news = { name: data.name, session: data.session, entries: later(entries, data.entries) };
+    const news = { name: data.name, visit: data.visit, entries: later(entries, data.entries) };
     if (Object.keys(news.entries).length && JSON.stringify(news) !== lastSent) {
       lastSent = JSON.stringify(news);
       setStateValue("typed", news);

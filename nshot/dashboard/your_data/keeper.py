@@ -33,11 +33,17 @@ def draw() -> None:
         "may_restore": not upload.was_ever_held(SUPPORT),
     }
     if held:
-        data |= {"name": held.name, "entries": held.notebook.entries}
+        data |= {"name": held.name, "visit": held.visit, "entries": held.notebook.entries}
     if held and len(held.content) <= LARGEST_KEPT:
-        is_kept = state.get(_KEY, {}).get("kept") == held.identity
+        is_kept = state.get(_KEY, {}).get("kept") == held.visit
         content = None if is_kept else base64.b64encode(held.content).decode()
-        data["file"] = {"name": held.name, "identity": held.identity, "choices": held.choices, "content": content}
+        data["file"] = {
+            "name": held.name,
+            "identity": held.identity,
+            "visit": held.visit,
+            "choices": held.choices,
+            "content": content,
+        }
     listeners = {"on_typed_change": _take_typed, "on_restored_change": _take_file, "on_kept_change": lambda: None}
     st.components.v2.component(_KEY, html=_WARNING, js=_SCRIPT)(key=_KEY, data=data, **listeners)  # type: ignore[arg-type]
 

@@ -34,7 +34,7 @@ def categories(work: Work) -> None:
         st.markdown("Names that say what they mean are enough for first predictions.")
     names, encoder = st.columns([3, 2], gap="medium")
     names.text_area(
-        "Categories, one on each line. A description may follow a colon",
+        "Categories, one on each line. A description may follow a colon and a space",
         key=CATEGORIES,
         on_change=lambda: notebook.write({CATEGORIES: st.session_state[CATEGORIES]}),
         placeholder="billing: invoices, fees and payments\ndelivery\nreturns",
@@ -107,9 +107,12 @@ def _typed_labels(work: Work, typed: dict[int, str], skipped: set[str]) -> None:
     def erase() -> None:
         notebook.erase()
         work.results.clear()
+        work.looked_at.clear()
 
+    labelled = ExtendedTable(reading.table, reading.layout, labels=typed)
+    if reading.table.unread:
+        st.caption(" ".join(labelled.remarks(".xlsx")))
     with st.container(horizontal=True):
-        labelled = ExtendedTable(reading.table, reading.layout, labels=typed)
         downloads.button("Download the file with your labels", labelled, "labelled", downloads.own_format(reading.name))
         if skipped:
             again = dict.fromkeys(row_key(content, "") for content in skipped)
@@ -142,7 +145,7 @@ def doubts(work: Work) -> None:
 def _doubtful(work: Work) -> tuple[list[str], Batch]:
     from nshot.labelling.doubts import check
 
-    corpus, kept = work.corpus, work.results.setdefault("looked at", set())
+    corpus, kept = work.corpus, work.looked_at
     checked = check(work.learner(), corpus)
     doubtful: dict[str, Row] = {}
     for doubt in checked.doubts:

@@ -14,7 +14,7 @@ from nshot.export.writers import escape_markdown
 from nshot.formats.output import ExtendedTable
 from nshot.formats.reading import Reading
 from nshot.formats.table import shortened
-from nshot.labelling.learners import labelling_methods
+from nshot.labelling.learners import can_learn, labelling_methods
 from nshot.methods.method import Method
 from nshot.report import advice
 
@@ -63,7 +63,7 @@ def section(work: Work) -> None:
 
 def _choose_method(work: Work, before: Predicted | None) -> Method:
     """It starts on the method that did best in a comparison."""
-    methods = {own.name: own for own in labelling_methods() if work.corpus.labelled or own.fewest_shots == 0}
+    methods = {own.name: own for own in labelling_methods() if can_learn(own, work.corpus)}
     first = next(iter(methods))
     if before:
         first = before.method.name
@@ -86,12 +86,11 @@ def _predicted(work: Work, queries: Reading | None, method: Method) -> Predicted
 
 
 def _show(work: Work, predicted: Predicted) -> None:
-    from nshot.labelling.fitted import USUAL_ACCURACY, Verdict
+    from nshot.labelling.fitted import Verdict
     from nshot.labelling.predictions import remarks_on
 
-    before = work.results.get("accuracy", USUAL_ACCURACY)
     title = "How accurate must the rows be that nobody reviews?"
-    work.results["accuracy"] = accuracy = st.slider(title, 50, 99, before, format="%d%%", key="accuracy", width=420)
+    work.accuracy = accuracy = st.slider(title, 50, 99, work.accuracy, format="%d%%", key="accuracy", width=420)
     reading, verdicts = predicted.queries or work.reading, predicted.judged.verdicts(accuracy)
     assert reading.table and reading.layout, "texts to classify come from a table"
     by_row, typed = dict(zip(predicted.rows, verdicts, strict=True)), {} if predicted.queries else work.typed_by_row()

@@ -33,7 +33,7 @@ function build(root, data, setStateValue) {
     choice.onchange = () => decide(row, choice.value);
     choice.onfocus = () => (current = row);
     choice.onkeydown = (event) => {
-      const actions = { Enter: confirm, Delete: pass, Backspace: pass };
+      const actions = { Enter: confirm, Delete: pass };
       if (event.key in actions) actions[event.key].click();
       else if (event.key === "+") name.focus();
       else return;

@@ -18,7 +18,6 @@ from nshot.report import advice, labels
 from nshot.runner.execute import execute
 from nshot.runner.experiment import Grid
 from nshot.runner.plan import Plan
-from nshot.runner.sinks import MemorySink
 from nshot.store.results import Result
 from nshot.store.tables import scores_frame
 from nshot.tasks.own.data import FOLDS, UNSTATED, own_data
@@ -37,13 +36,12 @@ def outlook(work: Work) -> None:
         return
     st.markdown(found.score_sentence())
     if found.measured:
-        before = work.results.get("target", 90)
-        work.results["target"] = target = st.number_input(
-            "The accuracy that you need, in percent", 2, 100, before, key="target", width=260
+        work.target = st.number_input(
+            "The accuracy that you need, in percent", 2, 100, work.target, key="target", width=260
         )
-        st.markdown(f"**{found.target_sentence(target)}**")
-    if found.can_forecast:
-        charts.show(outlook_chart.figure(found, target), "outlook", clickable=False)
+        st.markdown(f"**{found.target_sentence(work.target)}**")
+    if found.trend:
+        charts.show(outlook_chart.figure(found, work.target), "outlook", clickable=False)
 
 
 def comparison(work: Work) -> None:
@@ -56,7 +54,7 @@ def comparison(work: Work) -> None:
     if not (results := work.result(COMPARING, "Comparing the methods", lambda: _compared(work))):
         return
     st.markdown(escape_markdown(" ".join(advice.sentences(results))))
-    if len(work.typical()) < len(set(work.corpus.contents)) - len(work.corpus.unlabelled):
+    if work.typical() != work.corpus.labelled_contents:
         st.info("Suggested rows are harder than the rest, so these scores are too low. Step 4 has a fair one.")
     explained = get_metric("macro_f1").explanation
     metric = st.radio("Metric", ["accuracy", "macro_f1"], format_func=labels.metric, horizontal=True, help=explained)
@@ -84,7 +82,6 @@ def _compared(work: Work) -> list[Result]:
     plan = Plan(work.shared)
     for method in labelling_methods():
         plan.add(Grid(method=(method.name,), model=(work.model_for(method),)), data)
-    sink = work.results.setdefault("finished runs", MemorySink())  # an interrupted comparison goes on from them
-    report = execute(plan, sink)
+    report = execute(plan, work.finished_runs)
     report.check()
-    return [result for result in sink.results() if result.result_id in report.result_ids]
+    return [result for result in work.finished_runs.results() if result.result_id in report.result_ids]

@@ -28,11 +28,11 @@ def section(work: Work) -> None:
         "The first time, an encoder is fine-tuned on your sentences, which takes a few minutes. The result is kept on "
         "this computer, and the Playground offers it too."
     )
-    typed = st.text_area("Texts, one on each line", work.results.get("typed", ""), key="texts-to-tag")
+    typed = st.text_area("Texts, one on each line", work.texts_to_tag, key="texts-to-tag")
     queries, _ = upload.reading_of("Or a file of texts", upload.QUERIES, tagging.RAW_TEXTS)
-    if (typed, queries) != (work.results.get("typed"), work.results.get("queries")):
+    if typed != work.texts_to_tag or queries is not work.file_to_tag:
         work.results.pop(TAGGING, None)
-        work.results |= {"typed": typed, "queries": queries}
+        work.texts_to_tag, work.file_to_tag = typed, queries
     if work.is_due(TAGGING):
         st.button("Tag", type="primary", on_click=work.want, args=(TAGGING,), icon=":material/label:")
     if not (tagged := work.result(TAGGING, "Training and tagging", lambda: _tagged(work, queries or _lines(typed)))):

@@ -1,5 +1,6 @@
 """Takes a file, shows how it was read, and lets the visitor correct each guess."""
 
+import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -20,7 +21,7 @@ from nshot.formats.files import read
 from nshot.formats.options import NONE, SUFFIXES, FileOptions, can_have
 from nshot.formats.reading import Reading
 from nshot.formats.table import Ambiguous, Layout, sample_of, shortened
-from nshot.labelling.inputs import holds_other_things
+from nshot.labelling import label_column
 from nshot.spec import digest
 from nshot.tasks.own.sources import SAMPLE
 
@@ -44,6 +45,8 @@ class Upload:
     """What the visitor has chosen in the boxes about this file, by each box's key."""
     readings: dict[str, Reading | NshotError] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    visit: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Unlike the identity, it is new when a file is closed and opened again."""
 
     @cached_property
     def identity(self) -> str:
@@ -142,10 +145,11 @@ def reading_of(title: str, role: str, like: Layout | None = None) -> tuple[Readi
 
     keys = {option: f"{role}-{option}" for option in ("encoding", "sheet", "header_row")}
     options = FileOptions(**{option: upload.choices.get(own) for option, own in keys.items()})
+    set_aside = ""
+    if not like:
+        categories = upload.notebook.categories()
+        options, set_aside = label_column.settled(lambda own: upload.read(own, None), upload.name, options, categories)
     found = upload.read(options, like)
-    if not like and isinstance(found, Reading) and holds_other_things(found, upload.notebook.categories()):
-        options = options.model_copy(update={"label": NONE})
-        found = upload.read(options, like)
     with st.container(horizontal=True):
         _file_choices(upload, found, keys)
         if isinstance(found, Reading | Ambiguous) and found.layout:
@@ -155,7 +159,7 @@ def reading_of(title: str, role: str, like: Layout | None = None) -> tuple[Readi
         (st.warning if isinstance(found, Ambiguous) else st.error)(escape_markdown(found.cause))
         return None, options
     first, *remarks = found.account(labelled=not like)
-    st.markdown(escape_markdown(first))
+    st.markdown(escape_markdown(first if found.labelled else f"{first} {set_aside}"))
     st.caption("  \n".join(map(escape_markdown, remarks)))
     show_rows(pd.DataFrame(found.preview(ROWS_SHOWN, CHARACTERS_SHOWN)))
     return found, options

@@ -22,6 +22,7 @@ from nshot.labelling.learners import default_learner
 from nshot.methods.learner import Learner
 from nshot.methods.method import Method
 from nshot.models.shared import Shared
+from nshot.runner.sinks import MemorySink
 
 _Result = TypeVar("_Result")
 
@@ -34,6 +35,14 @@ class Work:
     shared: Shared = field(default_factory=host.in_memory)
     results: dict[str, Any] = field(default_factory=dict)
     """By the name of the job."""
+    target: int = 90
+    accuracy: int = 90
+    looked_at: set[str] = field(default_factory=set)
+    """The keys of the doubtful rows that have been listed."""
+    finished_runs: MemorySink = field(default_factory=MemorySink)
+    """An interrupted comparison goes on from these."""
+    texts_to_tag: str = ""
+    file_to_tag: Reading | None = None
     _made_from: dict[str, object] = field(default_factory=dict)
     _wanted: set[str] = field(default_factory=set)
     _corpus: tuple[int, Corpus] | None = None
@@ -80,7 +89,7 @@ class Work:
     def typical(self) -> set[str]:
         """The labelled texts that were not picked for being hard."""
         in_turn_here = random_sample.labelled_sample(self.corpus, self.skipped())
-        return random_sample.typical_of_file(self.as_uploaded) | in_turn_here
+        return (random_sample.typical_of_file(self.as_uploaded) | in_turn_here) & self.corpus.labelled_contents
 
     def learner(self, inputs: Sequence[Example] = ()) -> Learner:
         """It is kept from batch to batch, with all that it has read."""

@@ -23,6 +23,8 @@ SHARPNESS = 1.4
 """Cosines become logits by one factor, at which a typical best score leads by this many times log(labels)."""
 USUAL_TRUST = 0.4
 """What such logits usually need to be multiplied by, to be calibrated."""
+FEW_SHOTS, SMOOTHING = 4, 2
+"""For each shot that the classes lack of so many, on average, each class counts as having this many more texts."""
 CORRECTION, CORRECTION_PER_LOG_LABEL = 5.0, 1.4
 """The regression's weight, in logits."""
 HALF_CORRECTION_SHOTS = 3
@@ -103,7 +105,7 @@ def _fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenMo
     scores = np.concatenate([fitted.held_out[:ROWS_AT_ONCE], fitted.unlabelled])
     lead = directions.typical_lead(scores) if len(scores) else 0.3
     fitted = fitted.weighted(SHARPNESS * np.log(labels) / max(lead, 0.05))
-    biases = directions.offsets(fitted, targets) + _log_priors(fitted.held_out, targets, counts)
+    biases = directions.offsets(fitted, targets) + _log_priors(fitted.held_out, targets, counts, bool(named.any()))
     biases[~named & (counts == 0)] = -np.inf
 
     errors = -softmax(fitted.held_out + biases, axis=1)
@@ -121,9 +123,12 @@ def _fit(texts: Views, targets: np.ndarray, names: np.ndarray) -> tuple[FrozenMo
     return model, accuracy
 
 
-def _log_priors(held_out: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _log_priors(held_out: np.ndarray, targets: np.ndarray, counts: np.ndarray, has_names: bool) -> np.ndarray:
     """Favours the classes that the support set has more of, and the more so the less its scores can be trusted."""
-    priors = np.log((counts + 0.5) / (counts + 0.5).mean()).astype(np.float32)
+    smoothed = counts + 0.5
+    if has_names:  # the first few labels fall on their classes by chance, and must not overrule the names
+        smoothed += SMOOTHING * max(0, FEW_SHOTS - counts.mean())
+    priors = np.log(smoothed / smoothed.mean()).astype(np.float32)
     if not priors.any():
         return priors
     scores, gold = held_out[:ROWS_AT_ONCE], targets[:ROWS_AT_ONCE]

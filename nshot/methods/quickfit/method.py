@@ -109,8 +109,8 @@ def _check_names(options: Options, labels: Sequence[str]) -> None:
     said = names.sentences(labels, options.words, options.descriptions, names.COMPARED)
     if silent := [label for label in labels if not said[label]]:
         raise Skipped(
-            f"With no shots, QuickFit needs names that mean something, and {silent[0]!r} is a code. Set descriptions, "
-            "or use 1 shot or more."
+            f"With no shots, QuickFit needs names that mean something, and {silent[0]!r} is a code. Describe each "
+            "category, or give it a labelled example."
         )
 
 
