@@ -26,15 +26,28 @@ from nshot.store import files
 
 APP, MINIMAL = paths.HOME / "app.py", Path(__file__).with_name("minimal_app.py").resolve()
 SHOTS = "shots?task=sib200&language=de"
+EXPLORE = {
+    "Overview": "?language=de",
+    "Shots": SHOTS,
+    "Baselines": "baselines?language=de",
+    "Examples": "examples?language=de",
+    "Analysis": "analysis?language=de",
+}
 PAGES = ("", SHOTS, "baselines", "examples", "analysis")
 COLD_STARTS, VISITORS, PROMPTING = 3, 20, 3
-CLICK_TO_CHART = """([option, name]) => new Promise(resolve => {
+CLICK_TO_LAST_CHANGE = """option => new Promise(resolve => {
     const started = performance.now();
-    const drawn = () => [...document.querySelectorAll(".annotation-text")].some(text => text.textContent === name);
-    const watch = () => drawn() ? resolve((performance.now() - started) / 1000) : setTimeout(watch, 5);
+    let changed;
+    const main = document.querySelector("[data-testid=stMain]");
+    const observer = new MutationObserver(() => changed = performance.now());
+    observer.observe(main, {subtree: true, childList: true, characterData: true});
+    const isQuiet = () => performance.now() - (changed ?? started) > 1500;
+    const isIdle = () => isQuiet() && document.querySelector("[data-test-script-state=notRunning]");
+    const watch = () => isIdle() ? resolve(((changed ?? NaN) - started) / 1000) : setTimeout(watch, 100);
     option.click();
     watch();
 })"""
+"""Gives the time until all of the page has been drawn again."""
 
 
 def opened(browser: Browser, url: str) -> Page:
@@ -54,14 +67,14 @@ def cold_start(browser: Browser, script: Path, path: str) -> float:
 def filter_change(browser: Browser, script: Path, path: str, variables: dict[str, str]) -> float:
     """The median of adding each of three languages for the first time."""
     with hosted(script, variables) as (url, _), opened(browser, f"{url}/{path}") as page:
-        page.wait_for_selector(".scatterlayer .point", state="attached")
+        page.wait_for_selector(".js-plotly-plot .main-svg", state="attached")
         times = []
         for name in ("French", "Spanish", "Swahili"):
             page.wait_for_selector("[data-test-script-state=notRunning]", state="attached")
             page.wait_for_timeout(1000)
             page.get_by_test_id("stSidebar").get_by_role("combobox", name="Language").first.fill(name)
             option = page.get_by_role("option", name=name, exact=True).element_handle()
-            times.append(page.evaluate(CLICK_TO_CHART, [option, name]))
+            times.append(page.evaluate(CLICK_TO_LAST_CHANGE, option))
             page.keyboard.press("Escape")
         return float(median(times))
 
@@ -129,8 +142,8 @@ def main() -> None:
         least = filter_change(browser, MINIMAL, "", {})
         pairs = {
             **{f"Cold start, {name}": (cold[name], cold["minimal"]) for name in ("Overview", "Shots")},
-            "Filter change": (filter_change(browser, APP, SHOTS, {}), least),
-            "With ten times the results": (filter_change(browser, APP, SHOTS, {"NSHOT_RESULTS": folder}), least),
+            **{f"Filter change, {n}": (filter_change(browser, APP, path, {}), least) for n, path in EXPLORE.items()},
+            "Shots, with ten times the results": (filter_change(browser, APP, SHOTS, {"NSHOT_RESULTS": folder}), least),
         }
         report([{"measure": name, "nshot s": a, "minimal s": b, "ratio": a / b} for name, (a, b) in pairs.items()])
         report(load(browser))

@@ -27,10 +27,13 @@ def main() -> None:
             page.goto(f"{url}/{path}")
             if name == "your-data":
                 settled(page).get_by_text("Use a sample").click()
-                page.get_by_role("button", name="Compare methods").click()
-                page.wait_for_selector(".legend", timeout=300_000)
-                settled(page).get_by_role("heading", name="3. Label the rest").scroll_into_view_if_needed()
-            page.wait_for_selector(".legend", timeout=60_000)
+                page.get_by_role("button", name="Suggest rows").click()
+                page.wait_for_selector("li.open", timeout=300_000)
+                for _ in range(3):
+                    page.keyboard.press("Enter")
+                settled(page).get_by_role("heading", name="2. Categories").evaluate("own => own.scrollIntoView()")
+            else:
+                page.wait_for_selector(".legend", timeout=60_000)
             settled(page).wait_for_timeout(1500)
             page.screenshot(path=paths.HOME / "docs" / "images" / f"{name}.png")
 

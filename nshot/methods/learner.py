@@ -121,6 +121,10 @@ class Learner(ABC, Generic[OptionsT]):
         """The trainings on the source data that `fit` chooses among, and would otherwise do itself."""
         return ()
 
+    def tokens_per_fit(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> float:
+        """For estimates: a fit takes as long as reading this many tokens, besides reading each text once."""
+        return 0.0
+
     def window(self) -> int | None:
         """How many tokens a prompt may have. None means that no limit is known."""
         return None

@@ -34,7 +34,8 @@ def work_left(plan: Plan, finished: set[str]) -> pd.DataFrame:
         for unit in units:
             runs = unit.pending(finished)
             left += len(runs)
-            for training in (own for options in Learners(unit, plan.shared).trainings(runs) for own in options):
+            learners = Learners(unit, plan.shared)
+            for training in (own for options in learners.trainings(runs) for own in options):
                 if training.folder not in counted and not (training.folder / paths.WEIGHTS).exists():
                     counted.add(training.folder)
                     trainings += 1
@@ -42,7 +43,7 @@ def work_left(plan: Plan, finished: set[str]) -> pd.DataFrame:
             served = requests_for(unit, runs, plan.shared)
             requests += served or 0
             if sweep.method.model_role and served is None:
-                per_weight += OPERATIONS_TO_READ * _tokens_read(sweep, runs)
+                per_weight += OPERATIONS_TO_READ * _tokens_read(sweep, runs, learners)
         operations = per_weight * _layer_weights(sweep.model) if per_weight else 0.0
         seconds = operations / _rate("float32" if sweep.method.prompts else "mixed") if operations else 0.0
         variant = ", ".join(choice.caption for choice in units[0].runs[0].choices)
@@ -54,20 +55,25 @@ def work_left(plan: Plan, finished: set[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def _tokens_read(sweep: Sweep, runs: Sequence[Run]) -> float:
+def _tokens_read(sweep: Sweep, runs: Sequence[Run], learners: Learners) -> float:
     """An encoder reads each text once. A prompt reads it in every trial, with its template and its labels."""
-    examples = [example for run in runs for trial in run.trials for example in (*trial.support, *trial.queries)]
+    trials = [(run, trial) for run in runs for trial in run.trials]
     if sweep.method.prompts:
-        prompts = (example for run in runs for trial in run.trials for example in _in_prompts(sweep, run, trial))
+        shares_prefixes = not sweep.model.config().get("is_encoder_decoder")
+        prompts = (example for run, trial in trials for example in _in_prompts(sweep, run, trial, shares_prefixes))
         return tokens_in(prompts, around=8 + 2 * len(sweep.data.labels))
-    return tokens_in({example.id: example for example in examples}.values())
+    lists = {id(own): own for _, t in trials for own in (t.support, t.queries, *t.unlabelled.values())}
+    texts = {example.id: example for own in lists.values() for example in own}
+    fits = sum(learners.of(run, t).tokens_per_fit(t.support, t.labels, t.queries) for run, t in trials)
+    return tokens_in(texts.values()) + fits
 
 
-def _in_prompts(sweep: Sweep, run: Run, trial: Trial) -> list[Example]:
-    """Demonstrations that the queries share are read once."""
+def _in_prompts(sweep: Sweep, run: Run, trial: Trial, shares_prefixes: bool) -> list[Example]:
+    """A causal model reads the demonstrations once, if all the queries have the same."""
     some = trial.queries[:2]
     first, *others = (list(sweep.method.demonstrations_of(run.spec.options, trial.support, query)) for query in some)
-    return [*trial.queries, *first * (1 if others in ([], [first]) else len(trial.queries))]
+    readings = 1 if shares_prefixes and others in ([], [first]) else len(trial.queries)
+    return [*trial.queries, *first * readings]
 
 
 def _layer_weights(model: ModelRef) -> int:

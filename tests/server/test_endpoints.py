@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import nshot
-from benchmarks import processes
+from benchmarks import llama_server, processes
 from nshot import paths
 from nshot.dashboard.playground import served
 from nshot.drafts import live
@@ -17,7 +18,7 @@ from nshot.methods.in_context.server_prompting import by_first_token, label_name
 from nshot.models.server import endpoint
 from nshot.store.commands import command_of
 from tests import toy
-from tests.conftest import model_or_skip, stored
+from tests.conftest import model_or_skip, stored, unavailable
 from tests.stand_in_server import running
 
 KEY = "sk-very-secret"
@@ -255,6 +256,26 @@ def test_transformers_serve_is_probed_and_scored_by_its_answers(nothing_shipped)
     assert words["value"].tolist() == nshot.run(**settings, model=model)["value"].tolist()
     assert set(films["scoring_mode"]) == {"generation"}
     assert films["value"][0] >= 50
+
+
+@pytest.mark.slow
+def test_llama_server_gives_the_local_engines_answers(nothing_shipped, tmp_path):
+    if not shutil.which("llama-server"):
+        unavailable("needs llama-server on PATH")
+    model = model_or_skip(llama_server.MODEL)
+    file = toy.write("films.csv", "text,label\n" + "".join(f"{text},{label}\n" for text, label in FILMS))
+    words = {"method": "in-context", "task": "word-translation", "languages": "de", "shots": 4, "seeds": 0, "limit": 8}
+    films = {"method": "in-context", "data": file, "shots": 2, "seeds": 0}
+    with llama_server.llama_server(llama_server.write_gguf(tmp_path / "model.gguf")) as url:
+        modes = [set(nshot.run(**own, model="served", endpoint=f"{url}/v1")["scoring_mode"]) for own in (words, films)]
+    assert modes == [{"generation"}, {"top-k"}]
+    for settings in (words, films):
+        nshot.run(**settings, model=model)
+    answers = nshot.sql("FROM outcomes JOIN runs USING (run_id)").pivot(
+        index="id", columns="model", values="prediction"
+    )
+    assert len(answers) == 8 + len(FILMS)
+    assert answers["served"].tolist() == answers[model].tolist()
 
 
 FILMS = [

@@ -10,7 +10,7 @@ from scipy.special import log_softmax, softmax
 
 from nshot.example import Example
 from nshot.methods.encoded import cached_views, pretrained_encoder
-from nshot.methods.learner import Learner, Learnt, Predictor, Setup, Unlabelled
+from nshot.methods.learner import Learner, Learnt, Predictor, Setup, Unlabelled, tokens_in
 from nshot.methods.ngrams import NGrams
 from nshot.methods.quickfit import frozen, names, tuning
 from nshot.methods.quickfit.frozen import FrozenModel
@@ -25,6 +25,7 @@ from nshot.models.vector_cache import VectorCache
 
 SHORTEST_NGRAM, LONGEST_NGRAM = 2, 5
 TEXTS_TO_MATCH = 200
+TOKENS_PER_FROZEN_FIT = 1500
 _TUNED, _ENCODER = "tuned.", "encoder."
 """These start the names of the saved arrays that do not belong to the frozen model."""
 
@@ -88,6 +89,13 @@ class QuickFitLearner(Learner[Options]):
             tuned = self._ready(encoder, **_starting_with(_TUNED, learnt.arrays))
         model = FrozenModel.from_arrays(learnt.arrays)
         return QuickFitted(self.setup, self, learnt.labels, model, tuned, learnt.details["tuned_share"])
+
+    def tokens_per_fit(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> float:
+        """Only the fit shows whether the encoder needs tuning, so this assumes that it does."""
+        if not (self.setup.options.tuning and tuning.may_help(len(labels), len(support), 0)):
+            return TOKENS_PER_FROZEN_FIT
+        trained = tuning.step_count(len(support)) * tuning.TEXTS_PER_STEP * tokens_in(support) / len(support)
+        return TOKENS_PER_FROZEN_FIT + (3 * trained + tokens_in(inputs)) / 2  # only the upper half of the layers runs
 
     def sentence_vectors(self, inputs: Sequence[Example]) -> np.ndarray:
         return self.cache(self.setup.language).stacked(inputs).numpy()

@@ -31,6 +31,10 @@ def share(shots: float) -> float:
     return 0.75 * shots / (shots + 2)
 
 
+def step_count(support_size: int) -> int:
+    return min(round(STEPS_PER_ROOT * sqrt(support_size)), MOST_STEPS)
+
+
 def may_help(labels: int, support_size: int, frozen_accuracy: float) -> bool:
     """A brief tuning sees too little of many classes, or of many texts, to add to the frozen model."""
     sized = labels <= MOST_LABELS and FEWEST_SHOTS * labels <= support_size <= MOST_TEXTS
@@ -89,7 +93,7 @@ def train(
     """Each step has the support set's next texts, and a few sentences that name a label."""
     generator, steps = random.Random(seed), []
     batches = training.endless_batches(len(support), TEXTS_PER_STEP, generator)
-    for _ in range(min(round(STEPS_PER_ROOT * sqrt(len(support))), MOST_STEPS)):
+    for _ in range(step_count(len(support))):
         batch = next(batches)
         named = generator.sample(range(len(support), len(support) + len(names)), min(NAMES_PER_STEP, len(names)))
         steps.append(batch + named)
