@@ -42,7 +42,8 @@ class Checked:
 
     def summary(self) -> str:
         wrong = sum(doubt.is_likely_wrong for doubt in self.doubts)
-        return f"For {wrong:,} of the {len(self.doubts):,} labels, the other rows make another label likelier."
+        said = f"For {wrong:,} of the {len(self.doubts):,} labels, the other rows make another label likelier."
+        return f"{said} Some of those will be the classifier's own mistakes." if wrong else said
 
 
 def check(learner: Learner, corpus: Corpus) -> Checked:

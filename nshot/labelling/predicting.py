@@ -38,7 +38,10 @@ def predict(support: Data | None, queries: Data | None, request: PredictRequest)
         require(queries is not None, "A saved classifier needs texts to label.", "queries")
     elif support is None:
         require(
-            request.labels, "There is nothing to learn from. Give labelled rows, or categories.", "support", "labels"
+            request.labels,
+            "There is nothing to learn from. Give labelled rows, names of categories, or both.",
+            "support",
+            "labels",
         )
         require(queries is not None, "The categories need texts to label.", "queries")
     _check_targets(request, [path_of(data) for data in (support, queries) if isinstance(data, str | Path)])

@@ -114,3 +114,13 @@ def test_a_dataframes_rows_are_named_by_its_index(nothing_shipped, tiny_bert):
     frame = pd.DataFrame({"text": [None, "zzzz", "qqqq q"]}, index=[7, 8, 9])
     found = nshot.suggest(frame, labels=["zzzz", "qqqq"], model=tiny_bert)
     assert found.to_numpy().tolist() == [[8, "zzzz", "zzzz"], [9, "qqqq q", "qqqq"]]
+
+
+def test_the_terminal_goes_from_described_names_to_a_saved_classifier_and_back(nothing_shipped, tmp_path, tiny_bert):
+    texts, saved = toy.write("new.txt", "zzzz zzzz\nqqqq\n"), tmp_path / "saved"
+    names = ["--labels", "qqqq", "--describe", "A7=zzzz, zzzz", "--model", tiny_bert, "--save", str(saved)]
+    for output, words in {"first.csv": names, "second.csv": ["--classifier", str(saved)]}.items():
+        done = CliRunner().invoke(app, ["predict", "--queries", str(texts), "--output", str(tmp_path / output), *words])
+        assert done.exit_code == 0, done.exception
+    assert pd.read_csv(tmp_path / "first.csv")["prediction"].tolist() == ["A7", "qqqq"]
+    assert (tmp_path / "first.csv").read_bytes() == (tmp_path / "second.csv").read_bytes()
