@@ -116,7 +116,7 @@ def test_your_data_compares_it_and_the_playground_asks_it(initials, monkeypatch)
     # AppTest starts cold at each run, where a server does so once, and a cold start's rerun would drop the click.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     app = opened("your-data")
-    app.toggle[0].set_value(True).run()
+    next(button for button in app.button if button.label.startswith("Use a sample")).click().run()
     next(button for button in app.button if button.label == "Compare methods").click().run()
     [chart] = app.get("plotly_chart")
     colours = {trace["name"]: trace.get("marker", {}).get("color") for trace in json.loads(chart.proto.spec)["data"]}

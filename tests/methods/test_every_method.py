@@ -108,5 +108,5 @@ def test_a_saved_predictor_loads_and_predicts_the_same(name, kind, toy_data, set
 
 
 def test_a_folder_that_is_no_predictor_is_named(tmp_path):
-    with pytest.raises(nshot.NshotError, match="not a saved predictor"):
+    with pytest.raises(nshot.NshotError, match="not a saved classifier"):
         saving.Saved.read(tmp_path)
