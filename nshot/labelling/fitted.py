@@ -88,7 +88,7 @@ class Fitted:
     @classmethod
     def restored(cls, saved: Saved, shared: Shared) -> "Fitted":
         learner, learnt = saved.learner(shared), saved.learnt()
-        own = {name.removeprefix(_OWN): array for name, array in learnt.arrays.items() if name.startswith(_OWN)}
+        own = learnt.arrays_under(_OWN)
         theirs = {name: array for name, array in learnt.arrays.items() if not name.startswith(_OWN)}
         return cls(
             learner=learner,

@@ -61,6 +61,10 @@ class Learnt(NamedTuple):
     details: Mapping[str, Any] = {}
     """Values that JSON can hold."""
 
+    def arrays_under(self, prefix: str) -> dict[str, np.ndarray]:
+        """The arrays whose names start with the prefix, named without it."""
+        return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
+
 
 class Predictor(ABC):
     """It answers inputs, and has never seen a gold answer of theirs."""

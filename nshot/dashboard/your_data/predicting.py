@@ -1,6 +1,6 @@
 """The last step of the Your data page: predictions for the other texts, and the classifier to take away."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,7 +78,7 @@ def _predicted(work: Work, queries: Reading | None, method: Method) -> Predicted
 
     if queries:
         predictions.check_pairs(work.reading.has_pairs, queries)
-    own = replace(work.reading, examples=list(work.corpus.examples))
+    own = work.reading_with_typed_labels()
     asked = predictions.rows_to_predict(queries or own, every_row=bool(queries))
     inputs, model = list(asked.values()), work.model_for(method)
     classifier = predictions.classifier_for(work.corpus, own.layout, inputs, method, model, work.shared, quick=True)

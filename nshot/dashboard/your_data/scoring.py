@@ -1,6 +1,5 @@
 """The steps of the Your data page that measure: the accuracy with its forecast, and the comparison of methods."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -77,7 +76,7 @@ def comparison(work: Work) -> None:
 
 
 def _compared(work: Work) -> list[Result]:
-    reading = replace(work.reading, examples=list(work.corpus.examples))
+    reading = work.reading_with_typed_labels()
     data = own_data({(UNSTATED, "train"): reading}, Path(reading.name).stem)
     plan = Plan(work.shared)
     for method in labelling_methods():

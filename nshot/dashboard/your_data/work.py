@@ -1,7 +1,7 @@
 """A visitor's work on one file. It lasts while they are on other pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -85,6 +85,9 @@ class Work:
             require(len(corpus.labels) <= most, f"There are more than the limit of {most} categories. Remove some.")
             self._corpus = self.notebook.changes, corpus
         return self._corpus[1]
+
+    def reading_with_typed_labels(self) -> Reading:
+        return replace(self.reading, examples=list(self.corpus.examples))
 
     def typical(self) -> set[str]:
         """The labelled texts that were not picked for being hard."""

@@ -1,6 +1,6 @@
 """Fits QuickFit: the frozen model first, and then a tuned encoder if that may help."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -83,10 +83,10 @@ class QuickFitLearner(Learner[Options]):
 
     def restore(self, learnt: Learnt) -> QuickFitted:
         tuned = None
-        if (weights := _starting_with(_ENCODER, learnt.arrays)) and (encoder := self._tunable()):
+        if (weights := learnt.arrays_under(_ENCODER)) and (encoder := self._tunable()):
             for name, parameter in tuning.changing_weights(encoder).items():
                 parameter.data.copy_(torch.from_numpy(weights[name]))
-            tuned = self._ready(encoder, **_starting_with(_TUNED, learnt.arrays))
+            tuned = self._ready(encoder, **learnt.arrays_under(_TUNED))
         model = FrozenModel.from_arrays(learnt.arrays)
         return QuickFitted(self.setup, self, learnt.labels, model, tuned, learnt.details["tuned_share"])
 
@@ -175,7 +175,3 @@ class QuickFitLearner(Learner[Options]):
         encoder.finish_training()
         vectors = VectorCache(lambda: encoder, self.setup.language, "mean")
         return TunedModel(vectors, weights, centre, directions, biases)
-
-
-def _starting_with(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
