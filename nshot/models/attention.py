@@ -1,4 +1,4 @@
-"""Attention for the packed engine on x86 processors, in oneDNN. torch's own uses MKL, which is slow on AMD's."""
+"""Attention for the packed engine on processors with AVX-512, in oneDNN. torch's own is slow on AMD's."""
 
 from typing import Any
 

@@ -95,7 +95,7 @@ class Encoder:
 
     def finish_training(self) -> None:
         self.network.eval().requires_grad_(False)
-        if hardware.has_avx512():  # without it, torch's own products read texts about a fifth faster than oneDNN's
+        if hardware.prefers_onednn():
             hardware.speed_up_inference(self.network, self.dtype)
 
     def lower_layers(self, count: int) -> LowerLayers | None:

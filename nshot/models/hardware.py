@@ -69,8 +69,9 @@ def has_onednn() -> bool:
     return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available() and has_operators
 
 
-def has_avx512() -> bool:
-    return bool(torch.cpu.get_capabilities().get("avx512_f"))
+def prefers_onednn() -> bool:
+    """Without AVX-512, torch's own products are about a fifth faster than oneDNN's."""
+    return has_onednn() and bool(torch.cpu.get_capabilities().get("avx512_f"))
 
 
 def onednn_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
@@ -103,11 +104,11 @@ class OneDnnLinear(nn.Module):
 
 
 def speed_up_inference(module: nn.Module, dtype: torch.dtype = torch.float32) -> None:
-    """Swaps layers for faster ones that compute the same. No gradient can pass through them afterwards."""
+    """Swaps layers for oneDNN's, which compute the same. No gradient can pass through them afterwards."""
     for name, child in module.named_children():
-        if type(child) is nn.Linear and has_onednn():
+        if type(child) is nn.Linear:
             setattr(module, name, OneDnnLinear(child.weight, child.bias, dtype))
-        elif isinstance(child, Conv1D) and has_onednn():
+        elif isinstance(child, Conv1D):
             setattr(module, name, OneDnnLinear(child.weight.T, child.bias, dtype))
         else:
             speed_up_inference(child, dtype)

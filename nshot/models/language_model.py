@@ -29,9 +29,9 @@ def engine_for(network: Any) -> Engine:
         return EncoderDecoderEngine(network)
     if not can_pack(network.config):
         return BatchedEngine(network)
-    if network.dtype == torch.float32:
+    if network.dtype == torch.float32 and hardware.prefers_onednn():
         hardware.speed_up_inference(network)
-        if hardware.has_onednn() and network.config.model_type not in attention.UNSUITED:
+        if network.config.model_type not in attention.UNSUITED:
             network.set_attn_implementation(attention.NAME)
     return PackedEngine(network)
 

@@ -8,8 +8,10 @@ from transformers import AutoModel, AutoModelForCausalLM
 
 import nshot
 from nshot.errors import NshotError
-from nshot.models import batched, packed
+from nshot.models import batched, hardware, packed
 from nshot.models.engine import Request
+from nshot.models.hub import find_model
+from nshot.models.language_model import LanguageModel
 from tests import tiny
 
 MIXED_LAYERS = {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"], "use_sliding_window": True}
@@ -68,6 +70,20 @@ def test_every_architecture_matches_one_plain_pass_per_request(model_type, chang
         assert model.loglikelihoods(pairs) == pytest.approx(list(plain_scores(folder, model, pairs)), abs=1e-3)
     prompts = [context for context, _ in mixed_pairs()[:24:2]] + ["one pro"]
     assert model.generate(prompts, 4, stop=[]) == list(plain_continuations(folder, model, prompts, 4))
+
+
+@pytest.mark.skipif(not hardware.has_onednn(), reason="needs an x86 processor")
+@pytest.mark.parametrize(
+    ("model_type", "changes"), [(name, {}) for name in sorted(packed.PACKABLE)] + list(WINDOWS.items())
+)
+def test_onednn_and_torchs_own_products_give_the_same_scores(model_type, changes, tmp_path, monkeypatch):
+    folder, scores = tiny.language_model(tmp_path, model_type, **changes), []
+    for prefers in (True, False):
+        monkeypatch.setattr(hardware, "prefers_onednn", lambda prefers=prefers: prefers)
+        model = LanguageModel(find_model(str(folder)))
+        assert any(isinstance(layer, hardware.OneDnnLinear) for layer in model.network.modules()) == prefers
+        scores.append(model.loglikelihoods(mixed_pairs()))
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
 
 def test_a_torch_without_the_private_operators_gives_the_same_scores(tiny_gpt, monkeypatch):
