@@ -19,9 +19,9 @@ from benchmarks.measuring import report
 from benchmarks.quickfit_dev import LANGUAGES, DevData
 from nshot import paths
 from nshot.example import Example
-from nshot.labelling import doubts, forecast, random_sample, suggestions
+from nshot.labelling import USUAL_ACCURACY, doubts, forecast, random_sample, suggestions
 from nshot.labelling.corpus import Corpus
-from nshot.labelling.fitted import NO_CLASS, USUAL_ACCURACY, Fitted, fit_with
+from nshot.labelling.fitted import NO_CLASS, Fitted, fit_with
 from nshot.labelling.held_out import cross_validate
 from nshot.methods.learner import Learner, Unlabelled, label_scores
 from nshot.methods.quickfit.method import unlabelled_wanted

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from nshot.labelling import USUAL_ACCURACY
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -73,7 +75,7 @@ def predict(
     labels: Categories = None,
     save: str | Path | None = None,
     classifier: str | Path | None = None,
-    accuracy: float = 90,
+    accuracy: float = USUAL_ACCURACY,
     overwrite: bool = False,
     **reading: Choice | None,
 ) -> "pd.DataFrame":
@@ -135,7 +137,7 @@ def check(
 
 def forecast(
     support: "Data",
-    target: float = 90,
+    target: float = USUAL_ACCURACY,
     *,
     score_on: str | None = None,
     labels: Categories = None,

@@ -20,6 +20,7 @@ from nshot.cli.flags import (
     names,
 )
 from nshot.errors import require
+from nshot.labelling import USUAL_ACCURACY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +47,9 @@ def predict(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the output, or a saved classifier.")] = False,
     save: Annotated[Path | None, Option(metavar="FOLDER", help="Keep the classifier there.")] = None,
     classifier: Annotated[Path | None, Option(metavar="FOLDER", help="Use a saved classifier.")] = None,
-    accuracy: Annotated[float, Option(help="The percentage of the unmarked rows that should be right.")] = 90,
+    accuracy: Annotated[
+        float, Option(help="The percentage of the unmarked rows that should be right.")
+    ] = USUAL_ACCURACY,
     method: Annotated[str | None, Option(help="quickfit (the default), prototypes or tf-idf.")] = None,
     model: Annotated[
         str | None, Option(help="An encoder. Default: the multilingual MiniLM, and mBERT for tags.")
@@ -122,7 +125,7 @@ def check(
 
 def forecast(
     support: Support,
-    target: Annotated[float, Option(help="The accuracy that you need, in percent.")] = 90,
+    target: Annotated[float, Option(help="The accuracy that you need, in percent.")] = USUAL_ACCURACY,
     score_on: Annotated[
         str | None, Option(help="all labelled rows, or the random ones of `suggest`. Default: found.")
     ] = None,

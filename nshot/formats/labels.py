@@ -5,15 +5,43 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from nshot.example import Example
-from nshot.formats.table import items_of, listed, text_of
+from nshot.formats.table import Layout, items_of, listed, text_of
 
 FORMULA_ERROR = re.compile(r"#(N/?[ADV]|Н/Д|¡?[A-ZА-Я/0]{3,9}[!?])|Err:\d{3}")
 """What a failed formula leaves in its cell, in Excel's languages, Google Sheets and LibreOffice."""
 PLACEHOLDERS = ("-", "–", "—", "?")
 SEVERAL = "With several labels, where nshot takes one for each text"
+
+
+class Review(NamedTuple):
+    """The values of the field in which an annotation tool says whether a label stands."""
+
+    accepted: str | bool
+    refused: tuple[str, ...]
+
+    def refuses(self, cell: object) -> bool:
+        words = list(map(text_of, items_of(cell)))
+        return bool(words) and all(word in self.refused for word in words)
+
+
+REVIEWS = {
+    "answer": Review("accept", ("reject", "ignore")),
+    "responses.status": Review("submitted", ("discarded", "draft")),
+    "was_cancelled": Review(False, ("true",)),
+}
+"""Those of Prodigy, Argilla and Label Studio, by the end of the field's name."""
+
+
+def review_columns(layout: Layout) -> dict[int, Review]:
+    return {
+        column: review
+        for column, name in enumerate(layout.names)
+        for end, review in REVIEWS.items()
+        if f".{name}".endswith(f".{end}") and column not in layout.roles.values()
+    }
 
 
 def labels_of(cells: Sequence[Any]) -> tuple[list[str], dict[str, list[int]]]:

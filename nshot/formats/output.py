@@ -11,6 +11,7 @@ from typing import Any
 from nshot.errors import NshotError
 from nshot.export.writers import delimited, looks_like_formula
 from nshot.formats.header import plain
+from nshot.formats.labels import Review, review_columns
 from nshot.formats.table import Layout, Row, Table, text_of
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
@@ -42,6 +43,17 @@ class ExtendedTable:
     def added(self) -> list[str]:
         return _unused(self.headers, self.names)
 
+    @cached_property
+    def _reviews(self) -> dict[int, Review]:
+        return review_columns(self.layout)
+
+    @cached_property
+    def _relabelled_columns(self) -> list[int]:
+        """The table's own columns that new labels change. Every record gets these in the same form."""
+        if not self.labels or "label" not in self.layout.roles:
+            return []
+        return [self.layout.roles["label"], *self._reviews]
+
     def _changes(self, index: int) -> dict[int, Any]:
         """The cells that a row gets, by their columns."""
         is_header = index == self.layout.header
@@ -49,6 +61,9 @@ class ExtendedTable:
         label_column = self.layout.roles.get("label", len(self.names) - 1)
         if index in self.labels:
             changes[label_column] = self.labels[index]
+            for column, review in self._reviews.items():
+                if review.refuses(self.table.cell(index, column)):  # that was about the old label
+                    changes[column] = review.accepted
         elif is_header and self.labels and "label" not in self.layout.roles:
             changes[label_column] = self.names[-1]
         return changes
@@ -75,9 +90,9 @@ class ExtendedTable:
                 record = {key: self.table.cell(index, column) for column, key in enumerate(keys)}
             changes = {every_key[column]: cell for column, cell in self._changes(index).items()}
             empty = {key: None for key in every_key[len(self.layout.names) :] if key not in record}
-            if self.labels and (column := self.layout.roles.get("label")) is not None:
-                label = changes.pop(keys[column], self.table.cell(index, column))  # a Hub file's numbers become names
-                record = _with_field(record, keys[column], label)
+            for column in self._relabelled_columns:
+                cell = changes.pop(keys[column], self.table.cell(index, column))  # a Hub file's numbers become names
+                record = _with_field(record, keys[column], cell)
             records.append(record | empty | changes)
         return records
 

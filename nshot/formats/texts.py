@@ -8,14 +8,12 @@ from collections.abc import Sequence
 from nshot.errors import NshotError
 from nshot.example import Example, Kind
 from nshot.formats.columns import layout_of
-from nshot.formats.labels import FORMULA_ERROR, labels_of, with_one_spelling
+from nshot.formats.labels import FORMULA_ERROR, labels_of, review_columns, with_one_spelling
 from nshot.formats.limits import Limits
 from nshot.formats.options import FileOptions
 from nshot.formats.reading import Reading, about_odd_rows
 from nshot.formats.table import Ambiguous, Layout, Table, items_of, listed, marks_a_span, text_of
 
-REFUSALS = {"answer": ("reject", "ignore"), "responses.status": ("discarded", "draft"), "was_cancelled": ("true",)}
-"""How Prodigy, Argilla and Label Studio mark a label that was refused, by the end of the field's name."""
 SPANS = "it marks a span of the text, where nshot takes a label for the whole. For entities, export the file as CoNLL"
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 """What is left of an emoji where a text was cut."""
@@ -130,10 +128,8 @@ def _labels(table: Table, rows: Sequence[int], layout: Layout) -> tuple[list[str
     for other, name in enumerate(layout.names):
         if name == f"{layout.names[column]}.choices":  # Label Studio nests a label only where there are several
             cells = [cell or table.cell(row, other) for cell, row in zip(cells, rows, strict=True)]
-        refusals = next((words for end, words in REFUSALS.items() if f".{name}".endswith(f".{end}")), None)
-        if refusals and other not in layout.roles.values():
-            verdicts = (list(map(text_of, items_of(table.cell(row, other)))) for row in rows)
-            refused += [n for n, own in enumerate(verdicts) if own and all(word in refusals for word in own)]
+    for other, review in review_columns(layout).items():
+        refused += [position for position, row in enumerate(rows) if review.refuses(table.cell(row, other))]
     for position in refused:
         cells[position] = None
     labels, lost = labels_of(cells)

@@ -16,8 +16,9 @@ from nshot.example import Example
 from nshot.formats.limits import LOCAL
 from nshot.formats.table import text_of
 from nshot.formats.texts import cleaned
+from nshot.labelling import USUAL_ACCURACY
 from nshot.labelling.corpus import Corpus, spelt_as_in
-from nshot.labelling.fitted import INPUTS_AT_ONCE, USUAL_ACCURACY, Fitted, Verdict, fit_classifier
+from nshot.labelling.fitted import INPUTS_AT_ONCE, Fitted, Verdict, fit_classifier
 from nshot.labelling.inputs import PathText, Percentage, Request
 from nshot.labelling.learners import labelling_method, read_saved
 from nshot.methods.saving import Saved

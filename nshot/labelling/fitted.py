@@ -8,7 +8,7 @@ import numpy as np
 
 from nshot import progress
 from nshot.example import Example
-from nshot.labelling import calibration, outliers
+from nshot.labelling import USUAL_ACCURACY, calibration, outliers
 from nshot.labelling.corpus import Corpus
 from nshot.labelling.held_out import cross_validate
 from nshot.labelling.learners import learner_for
@@ -20,8 +20,6 @@ from nshot.models.shared import Shared
 from nshot.tasks.own.data import UNSTATED
 
 UNSURE, NO_CLASS = "unsure", "fits no class"
-USUAL_ACCURACY = 90
-"""The percentage of the unmarked predictions that should be right, if the user names none."""
 INPUTS_AT_ONCE = 20_000
 TYPICAL_TEXTS, FEW_TYPICAL = 300, 100
 """The probabilities of up to so many unlabelled texts show what is usual. If they are few, the labelled ones join."""

@@ -10,9 +10,9 @@ from nshot.errors import NshotError, require
 from nshot.formats.frames import Data
 from nshot.formats.output import FORMATS, ExtendedTable, check_format
 from nshot.formats.reading import Reading
-from nshot.labelling import predictions, tagging
+from nshot.labelling import USUAL_ACCURACY, predictions, tagging
 from nshot.labelling.corpus import Corpus, spelt_as_in
-from nshot.labelling.fitted import USUAL_ACCURACY, Fitted, Verdict
+from nshot.labelling.fitted import Fitted, Verdict
 from nshot.labelling.inputs import PathText, Percentage, Request, Source, corpus_of, sources, told
 from nshot.labelling.learners import labelling_method, read_saved
 from nshot.labelling.tagging import TaggedTable

@@ -127,3 +127,12 @@ def test_work_survives_an_upload_and_another_page_but_new_texts_go_with_their_fi
     expect(settled(page).get_by_text("zzzz fresh")).to_have_count(0)
     upload(page, {"name": "photo.png", "mimeType": "image/png", "buffer": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"})
     expect(page.get_by_role("alert")).to_contain_text("photo.png")
+
+
+def test_a_category_that_a_file_cannot_hold_is_pointed_out(public_site, visit, spreadsheet):
+    page = visit(f"{public_site}/your-data")
+    upload(page, spreadsheet)
+    type_into(page, NAMES, "billing\ndelivery\nbilling, other")
+    expect(page.get_by_role("alert").filter(has_text="Rename")).to_contain_text("billing, other")
+    type_into(page, NAMES, "billing\ndelivery\nother billing")
+    expect(settled(page).get_by_text("Rename")).to_have_count(0)

@@ -11,6 +11,7 @@ import pytest
 
 from nshot.errors import NshotError
 from nshot.formats.limits import PUBLIC
+from nshot.formats.output import FORMATS, ExtendedTable
 from tests.formats.samples import TICKETS, account, found, json_lines, reading, sentences, table, workbook
 
 FRAME = pd.DataFrame(TICKETS, columns=["text", "label"])
@@ -280,3 +281,26 @@ def test_a_strict_workbook_is_named_as_such():
 def test_a_small_file_that_decodes_to_a_large_one_is_refused(name, content):
     with pytest.raises(NshotError, match="holds more than the limit"):
         found(content(), name, PUBLIC)
+
+
+REFUSED = {
+    "prodigy": lambda text, label, stands: {"text": text, "label": label, "answer": "accept" if stands else "reject"},
+    "argilla": lambda text, label, stands: {
+        "text": text,
+        "q.responses": [label],
+        "q.responses.status": ["submitted" if stands else "discarded"],
+    },
+    "label studio": lambda text, label, stands: {
+        "annotations": [{"result": [{"value": {"choices": [label]}}], "was_cancelled": not stands}],
+        "data": {"text": text},
+    },
+}
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("tool", REFUSED)
+def test_a_refused_row_that_gets_a_new_label_is_read_back_with_it(tool, suffix):
+    content = json_lines(lambda text, label: REFUSED[tool](text, label, (text, label) not in TICKETS[-2:]))
+    read = reading(content, "f.jsonl")
+    written = ExtendedTable(read.table, read.layout, labels={read.rows[-1]: "fees"}).encoded(suffix)
+    assert found(written, f"f{suffix}") == [*TICKETS[:-2], (TICKETS[-2][0], ""), (TICKETS[-1][0], "fees")]

@@ -11,6 +11,7 @@ from nshot.dashboard.your_data.notebook import CATEGORIES, MOST_CHARACTERS, SKIP
 from nshot.dashboard.your_data.rows import Batch, Row
 from nshot.dashboard.your_data.work import Work
 from nshot.export.writers import escape_markdown
+from nshot.formats.labels import labels_of
 from nshot.formats.output import ExtendedTable
 from nshot.formats.table import listed
 from nshot.methods.quickfit.method import QUICKFIT
@@ -43,6 +44,17 @@ def categories(work: Work) -> None:
     )
     with encoder:
         work.encoder = _choose_encoder(work.encoder)
+    _warn_of_unreadable_names([*in_file, *notebook.categories()])
+
+
+def _warn_of_unreadable_names(names: list[str]) -> None:
+    read_back, _ = labels_of(names)
+    if lost := [name for name, label in zip(names, read_back, strict=True) if not label]:
+        warning = (
+            f"Rename {listed(lost)} before you label rows. In a file, such a name reads as several labels or as a "
+            "missing one, so those rows of your download would open unlabelled."
+        )
+        st.warning(escape_markdown(warning))
 
 
 def _choose_encoder(before: str) -> str:

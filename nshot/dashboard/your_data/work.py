@@ -16,7 +16,7 @@ from nshot.errors import NshotError, require
 from nshot.example import Example
 from nshot.export.writers import escape_markdown
 from nshot.formats.reading import Reading
-from nshot.labelling import random_sample
+from nshot.labelling import USUAL_ACCURACY, random_sample
 from nshot.labelling.corpus import Corpus
 from nshot.labelling.learners import default_learner
 from nshot.methods.learner import Learner
@@ -35,8 +35,8 @@ class Work:
     shared: Shared = field(default_factory=host.in_memory)
     results: dict[str, Any] = field(default_factory=dict)
     """By the name of the job."""
-    target: int = 90
-    accuracy: int = 90
+    target: int = USUAL_ACCURACY
+    accuracy: int = USUAL_ACCURACY
     looked_at: set[str] = field(default_factory=set)
     """The keys of the doubtful rows that have been listed."""
     finished_runs: MemorySink = field(default_factory=MemorySink)
