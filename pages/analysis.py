@@ -3,7 +3,8 @@ import streamlit as st
 from nshot.dashboard import filters, frame, links, navigation, share
 from nshot.dashboard.charts import ablation, analyses, bitext
 from nshot.dashboard.charts import display as charts
-from nshot.report import labels
+from nshot.dashboard.tables import display as tables
+from nshot.report import labels, training_spread
 
 
 def nothing(method: str, task: str) -> None:
@@ -46,6 +47,15 @@ else:
         "languages other than English, with the same training data, support sets and queries as mBERT. Bars are paired "
         "95% intervals over the queries and support sets, from one training run each. The encoders also differ in "
         "their pre-training data and vocabulary, so a gain is not bitext's alone."
+    )
+
+if spreads := training_spread.spreads(analyses.zero_shot(results)):
+    st.subheader("How much does a training run vary?", anchor=False)
+    tables.show(training_spread.listed(spreads), "training-seeds", "Transfer from English, by the training's seed")
+    st.caption(
+        "Each encoder was trained several times on the same English data, and scored with no shots on the same "
+        "queries. A gap is how far the best training lies above the worst in one language. The intervals elsewhere "
+        "leave this variation out, so a difference between encoders that is no larger may be chance."
     )
 
 st.subheader("Does freezing the lower layers help?", anchor=False)
