@@ -56,6 +56,12 @@ def test_suggestions_are_noticed_in_a_small_file_and_a_few_do_not_discard_many_o
     assert random_sample.typical_of_file(clouds.corpus(labelled)) == labelled
 
 
+@pytest.mark.parametrize(("apart", "fewest", "most"), [(0.5, 75, 100), (3.5, 20, 30)])
+def test_a_weak_classifier_asks_for_random_rows_and_a_strong_one_for_hard_ones(apart, fewest, most):
+    corpus = labelled_by_suggestion(Clouds(1000, apart=apart), 5, 20)
+    assert fewest <= len(random_sample.labelled_sample(corpus)) <= most
+
+
 def test_skipped_rows_are_not_offered_again_and_the_last_batch_is_short():
     clouds = Clouds(30)
     skipped = {own.content for own in suggestions.suggest(clouds, clouds.corpus(()), 20)}
