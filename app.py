@@ -2,7 +2,11 @@
 
 import streamlit as st
 
-from nshot.dashboard import filters, frame, links, navigation, reloading
+from nshot import garbage
+
+garbage.collect_less_often()  # before the slow imports
+
+from nshot.dashboard import filters, frame, links, navigation, reloading  # noqa: E402
 
 reloading.drop_changed_modules()
 

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from nshot import garbage
 from nshot.cli import dashboard, experiments, labelling, own_data, prompting, results
 from nshot.errors import NshotError, as_flag, explained
 
@@ -39,6 +40,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    garbage.collect_less_often()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Windows would use a code page for files
     try:
         app()
