@@ -1,6 +1,7 @@
 """Any Hugging Face encoder: a vector per text, or per word."""
 
 import copy
+import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any, Literal
@@ -116,6 +117,17 @@ class Encoder:
                 if name in _ATTENTION:
                     setattr(layer, name, copy.deepcopy(module).requires_grad_())
         return other
+
+    def changing_weights(self) -> dict[str, torch.nn.Parameter]:
+        return {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
+
+    def changing_weights_by_layer(self) -> dict[str, torch.nn.Parameter]:
+        """In a copy with only the upper layers, they get the names that they have in the whole network."""
+        below = self._lower.count if self._lower else 0
+        return {
+            re.sub(r"(?<=\.)\d+(?=\.)", lambda layer: str(int(layer[0]) + below), name, count=1): weights
+            for name, weights in self.changing_weights().items()
+        }
 
     def windows(self, examples: Sequence[Example], language: str = "en") -> list[list[Window]]:
         if examples[0].words:

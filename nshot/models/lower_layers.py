@@ -8,8 +8,8 @@ import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
-MOST_NUMBERS = 2**27
-"""Half a gigabyte. The texts that come after that are computed whenever they are needed."""
+MOST_NUMBERS = 2**28
+"""A gigabyte. The texts that come after that are computed whenever they are needed."""
 
 
 def layers_of(network: Any) -> nn.ModuleList | None:

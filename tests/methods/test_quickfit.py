@@ -219,7 +219,7 @@ def test_the_upper_layers_on_remembered_states_give_the_whole_encoders_vectors(
     for batch in (windows[:1], windows, windows[::-1]):
         with torch.no_grad():
             torch.testing.assert_close(upper.vectors(batch, "en", "mean"), encoder.vectors(batch, "en", "mean"))
-    assert tuning.changing_weights(upper)
+    assert upper.changing_weights()
 
 
 def test_an_encoder_that_repeats_one_layer_is_not_split(tmp_path):

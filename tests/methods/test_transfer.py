@@ -9,7 +9,7 @@ import nshot
 from nshot import paths
 from nshot.errors import NshotError
 from nshot.example import Example
-from nshot.methods.transfer import learner
+from nshot.methods.transfer import learner, top_layer
 from nshot.methods.transfer.recipes import Settings
 from nshot.models import hardware, training
 from nshot.models.encoder import Encoder
@@ -32,10 +32,11 @@ def test_every_kind_of_task_is_learned(transfer, task):
     assert min(values(transfer(task=task, languages="en"))) > 95
 
 
-@pytest.mark.parametrize("adaptation", ["head", "encoder"])
+@pytest.mark.parametrize("adaptation", ["head", "top-layer", "encoder"])
 def test_target_examples_mend_what_english_taught_wrongly(transfer, adaptation, monkeypatch):
     monkeypatch.setitem(learner.ENCODER_ADAPTATION, "learning_rate", 5e-3)
     monkeypatch.setitem(learner.ENCODER_ADAPTATION, "epochs", 30)
+    monkeypatch.setattr(top_layer, "LEARNING_RATE", 0.05)
     scores = transfer(languages="de", shots=[0, 16], adaptation=adaptation)
     assert values(scores, shots=0) == [50]
     assert values(scores, shots=16)[0] > 90
@@ -168,7 +169,7 @@ def test_a_language_model_is_refused_as_an_encoder(transfer, tiny_gpt):
         transfer(model=tiny_gpt)
 
 
-@pytest.mark.parametrize("adaptation", ["head", "encoder"])
+@pytest.mark.parametrize("adaptation", ["head", "top-layer", "encoder"])
 def test_ways_gives_each_seed_its_own_queries_and_only_its_own_classes(transfer, adaptation):
     assert values(transfer(languages="en", ways=2, shots=[0, 1], seeds=[0, 1, 2], adaptation=adaptation)) == [100, 100]
     transfer(languages="de", ways=2, seeds=[0, 1, 2])

@@ -84,7 +84,7 @@ class QuickFitLearner(Learner[Options]):
     def restore(self, learnt: Learnt) -> QuickFitted:
         tuned = None
         if (weights := learnt.arrays_under(_ENCODER)) and (encoder := self._tunable()):
-            for name, parameter in tuning.changing_weights(encoder).items():
+            for name, parameter in encoder.changing_weights().items():
                 parameter.data.copy_(torch.from_numpy(weights[name]))
             tuned = self._ready(encoder, **learnt.arrays_under(_TUNED))
         model = FrozenModel.from_arrays(learnt.arrays)
@@ -168,10 +168,10 @@ class QuickFitLearner(Learner[Options]):
         pretrained = self._encoder()
         self._lower_half = self._lower_half or pretrained.lower_layers(pretrained.depth // 2)
         encoder = pretrained.tunable_above(self._lower_half) if self._lower_half else None
-        return encoder if encoder and tuning.changing_weights(encoder) else None
+        return encoder if encoder and encoder.changing_weights() else None
 
     def _ready(self, encoder: Encoder, centre: np.ndarray, directions: np.ndarray, biases: np.ndarray) -> TunedModel:
-        weights = {name: own.detach().cpu().numpy() for name, own in tuning.changing_weights(encoder).items()}
+        weights = {name: own.detach().cpu().numpy() for name, own in encoder.changing_weights().items()}
         encoder.finish_training()
         vectors = VectorCache(lambda: encoder, self.setup.language, "mean")
         return TunedModel(vectors, weights, centre, directions, biases)

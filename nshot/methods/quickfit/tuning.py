@@ -78,10 +78,6 @@ class TunedModel:
         self.directions, self.biases = scale * self.directions, theirs.mean(0) - scale * ours.mean(0)
 
 
-def changing_weights(encoder: Encoder) -> dict[str, nn.Parameter]:
-    return {name: weights for name, weights in encoder.network.named_parameters() if weights.requires_grad}
-
-
 def train(
     encoder: Encoder,
     objective: TowardsDirections,

@@ -7,8 +7,8 @@ import torch
 
 from nshot import paths
 from nshot.example import Example
-from nshot.methods.learner import Learner, Learnt, Unlabelled, best
-from nshot.methods.transfer import adaptation
+from nshot.methods.learner import Learner, Learnt, Unlabelled, best, tokens_in
+from nshot.methods.transfer import adaptation, top_layer
 from nshot.methods.transfer.checkpoint import Checkpoint
 from nshot.methods.transfer.fine_tuned import FineTuned, new_head
 from nshot.methods.transfer.heads import Head, TextClassifier
@@ -18,12 +18,13 @@ from nshot.models.encoder import Encoder
 from nshot.models.settings import Hyperparameters
 from nshot.models.vector_cache import VectorCache
 
+ENCODER_EPOCHS = 10
 ENCODER_ADAPTATION = {
     "learning_rate": 3e-5,
     "head_learning_rate": None,
     "batch_size": 16,
     "batch_tokens": None,
-    "epochs": 10,
+    "epochs": ENCODER_EPOCHS,
 }
 
 
@@ -40,7 +41,12 @@ class TransferLearner(Learner[Options]):
         head = setup.shared.once((checkpoint.folder, "head"), lambda: checkpoint.loaded()[1])
         head = _choosing_among(labels, head)
         input_vectors, support_vectors = self._caches
-        if setup.options.adaptation == "head":
+        if setup.options.adaptation == "top-layer" and isinstance(head, TextClassifier):
+            if top_layer.is_good_enough(head, support_vectors.stacked(support), support):
+                return FineTuned(setup, checkpoint.point, input_vectors, head, self._stored_weights)
+            if top_layer.has_enough(support, labels) and (encoder_on_top := self._top_layer()):
+                return self._with_tuned_top(encoder_on_top, head, support, seed)
+        if setup.options.adaptation:
             dtype = hardware.product_dtype(setup.options.precision)
             head = adaptation.refit(head, support_vectors.rows(support), support, seed, dtype)
         return FineTuned(setup, checkpoint.point, input_vectors, head, self._stored_weights)
@@ -55,6 +61,15 @@ class TransferLearner(Learner[Options]):
 
     def trainings(self) -> list[Checkpoint]:
         return [Checkpoint(self.setup, point) for point in self.setup.options.grid]
+
+    def tokens_per_fit(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> float:
+        """Training on a token takes as long as reading three. This assumes that a top layer needs its tuning."""
+        if self.setup.options.adaptation == "encoder":
+            return 3 * ENCODER_EPOCHS * tokens_in(support) + tokens_in(inputs)
+        if self.setup.options.adaptation != "top-layer" or not top_layer.has_enough(support, labels):
+            return 0.0
+        trained = top_layer.step_count(len(support)) * top_layer.TEXTS_PER_STEP * tokens_in(support) / len(support)
+        return float((3 * trained + tokens_in(inputs)) / self.setup.model.config().get("num_hidden_layers", 12))
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
@@ -72,10 +87,35 @@ class TransferLearner(Learner[Options]):
 
     def _cache(self, language: str) -> VectorCache:
         checkpoint = self._checkpoint
+
+        def encoder() -> Encoder:
+            """Where tuning may follow, the texts go through the lower layers here, and never again."""
+            may_be_tuned = self.setup.kind == "classification" and self.setup.upcoming.support
+            return (may_be_tuned and self._top_layer()) or checkpoint.loaded()[0]
+
         return self.setup.shared.once(
-            (checkpoint.folder, language),
-            lambda: VectorCache(lambda: checkpoint.loaded()[0], language, checkpoint.point.pooling),
+            (checkpoint.folder, language), lambda: VectorCache(encoder, language, checkpoint.point.pooling)
         )
+
+    def _top_layer(self) -> Encoder | None:
+        """A copy to tune. There is none if the layer is frozen, or if the encoder is not built as usual."""
+        checkpoint = self._checkpoint
+        encoder, _ = checkpoint.loaded()
+        lower = self.setup.shared.once((checkpoint.folder, "lower"), lambda: encoder.lower_layers(encoder.depth - 1))
+        if not lower or checkpoint.point.frozen_layers == encoder.depth:
+            return None
+        top = encoder.tunable_above(lower)
+        return top if top.changing_weights() else None
+
+    def _with_tuned_top(
+        self, encoder: Encoder, head: TextClassifier, support: Sequence[Example], seed: int
+    ) -> FineTuned:
+        setup, point = self.setup, self._checkpoint.point
+        top_layer.tune(encoder, head, support, setup.support_language, point.pooling, seed)
+        tuned = {f"encoder.{name}": weights for name, weights in encoder.changing_weights_by_layer().items()}
+        encoder.finish_training()
+        vectors = VectorCache(lambda: encoder, setup.language, point.pooling)
+        return FineTuned(setup, point, vectors, head, lambda: {**self._stored_weights(), **tuned})
 
     def _stored_weights(self) -> Mapping[str, torch.Tensor]:
         while not (weights := tensor_files.load(self._checkpoint.folder / paths.WEIGHTS)):

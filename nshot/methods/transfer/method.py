@@ -30,6 +30,8 @@ class Transfer(Method[Settings, Options]):
     def design(self, cell: Cell[Settings]) -> Design[Options]:
         settings, data, task = cell.settings, cell.data, cell.data.task
         require(task.kind == "parsing" or not settings.gold_pos, "gold_pos applies to parsing only.")
+        adaptation = settings.adaptation or recipes.usual_adaptation(task.kind)
+        require(task.kind == "classification" or adaptation != "top-layer", "top-layer adapts classifiers only.")
         trains_itself = task.is_own and len(task.languages) == 1
         source_language = settings.source_language or ("own" if trains_itself else "en")
         if source_language == "own":
@@ -61,7 +63,7 @@ class Transfer(Method[Settings, Options]):
             selection_language=selection_language,
             gold_pos=settings.gold_pos,
             precision=settings.precision,
-            adaptation=settings.adaptation if cell.shots else None,
+            adaptation=adaptation if cell.shots else None,
         )
         return Design(
             options=options,
@@ -85,8 +87,8 @@ class Transfer(Method[Settings, Options]):
             found.append(Choice("select_on", "target", "selected on target dev"))
         if options.gold_pos:
             found.append(Choice("gold_pos", "true", "gold POS"))
-        if options.adaptation == "encoder":
-            found.append(Choice("adaptation", "encoder", "encoder adapted"))
+        if options.adaptation and options.adaptation != recipes.usual_adaptation(circumstances.kind):
+            found.append(Choice("adaptation", options.adaptation, f"{options.adaptation.replace('-', ' ')} adapted"))
         if options.precision == "float32":
             found.append(Choice("precision", "float32", "float32"))
         if seed := options.grid[0].seed:

@@ -14,6 +14,7 @@ from nshot.example import Kind
 from nshot.models.settings import Hyperparameters, Pooling, Precision
 from nshot.spec import Frozen
 
+Adaptation = Literal["head", "top-layer", "encoder"]
 DEFAULT: Literal["quick"] = "quick"
 FEWEST_STEPS, MOST_EPOCHS = 100, 30
 _OVERRIDABLE = (
@@ -32,7 +33,7 @@ class Settings(Frozen):
     source_language: str | None = None
     """`own` trains on each language in turn. Left out, it is English, but a user's one-language data trains itself."""
     select_on: Literal["source", "target"] = "source"
-    adaptation: Literal["head", "encoder"] = "head"
+    adaptation: Adaptation | None = None
     gold_pos: bool = False
     precision: Precision = "mixed"
     training_seed: NonNegativeInt = 0
@@ -67,7 +68,11 @@ class Options(Frozen):
     """The language whose dev split chooses among the grid's points, if there are several."""
     gold_pos: bool
     precision: Precision
-    adaptation: Literal["head", "encoder"] | None = None
+    adaptation: Adaptation | None = None
+
+
+def usual_adaptation(kind: Kind) -> Adaptation:
+    return "head"
 
 
 def lengthened(point: Hyperparameters, tokens: float) -> Hyperparameters:

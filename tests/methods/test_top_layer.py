@@ -1,0 +1,82 @@
+"""Transfer's adaptation of a classifier by its top layer. The toy task's German teaches other than its English."""
+
+import numpy as np
+import pytest
+
+from nshot import paths
+from nshot.errors import NshotError
+from nshot.methods.saving import Saved
+from nshot.methods.transfer import top_layer
+from nshot.models.lower_layers import LowerLayers
+from nshot.models.shared import Shared
+from nshot.runner.experiment import grid_of
+from nshot.runner.plan import plan_of
+from nshot.runner.runs import Learners
+
+TRAINING = {"learning_rate": 5e-3, "head_learning_rate": 5e-3, "epochs": 6, "batch_size": 16, "frozen_layers": "none"}
+
+
+@pytest.fixture
+def fitted(toy_data, tiny_bert):
+    """Gives the inputs, and a predictor for each run."""
+
+    def fit(language, shots, **changes):
+        grid = {"method": "transfer", "task": "mldoc", "model": tiny_bert, "languages": language, "shots": shots}
+        settings = TRAINING | {"adaptation": "top-layer", "seeds": 0, "precision": "float32"} | changes
+        plan = plan_of([grid_of(grid | settings)], Shared(paths.checkpoints()))
+        learners = Learners(plan.units[0], plan.shared)
+        trials = [(run, run.trials[0]) for run in plan.runs]
+        return trials[0][1].inputs, [learners.of(run, t).fit(t.support, t.labels, {}, seed=0) for run, t in trials]
+
+    return fit
+
+
+def scores(predictor, inputs):
+    return predictor.predict(inputs).log_probabilities
+
+
+def test_only_the_top_layers_attention_changes_and_a_saved_copy_predicts_the_same(fitted, tmp_path):
+    inputs, (plain, tuned) = fitted("de", [0, 4])
+    before, after = plain.learnt().arrays, tuned.learnt().arrays
+    changed = [name for name in after if not np.array_equal(before[name], after[name])]
+    assert changed
+    assert all(".layer.1.attention." in name for name in changed)
+    tuned.save(tmp_path / "saved")
+    restored = Saved.read(tmp_path / "saved").predictor(Shared())
+    np.testing.assert_allclose(scores(restored, inputs), scores(tuned, inputs), atol=1e-4)
+    assert not np.allclose(scores(plain, inputs), scores(tuned, inputs), atol=1e-3)
+
+
+def test_the_lower_layers_read_each_text_once_and_change_no_score(fitted, monkeypatch):
+    inputs, [alone] = fitted("de", 0)
+    computed, read = LowerLayers._computed, []
+
+    def counted(self, batch):
+        read.extend(tuple(row[row > 0].tolist()) for row in batch["input_ids"] * batch["attention_mask"])
+        return computed(self, batch)
+
+    monkeypatch.setattr(LowerLayers, "_computed", counted)
+    _, (plain, *tuned) = fitted("de", [0, 4, 8])
+    read_before_predicting = len(read)
+    for predictor in tuned:
+        predictor.predict(inputs)
+    assert len(read) == read_before_predicting >= len({example.text for example in inputs})
+    np.testing.assert_allclose(scores(plain, inputs), scores(alone, inputs), atol=1e-4)
+
+
+def test_a_model_that_gets_its_support_set_right_is_left_as_it_is(fitted):
+    inputs, (plain, adapted) = fitted("en", [0, 8])
+    assert np.array_equal(scores(plain, inputs), scores(adapted, inputs))
+
+
+@pytest.mark.parametrize(("shots", "changes"), [(1, {}), (4, {"frozen_layers": 2})])
+def test_with_one_shot_or_a_frozen_top_layer_the_head_is_refitted(fitted, monkeypatch, shots, changes):
+    monkeypatch.setattr(top_layer, "GOOD_ENOUGH", 1.1)
+    inputs, [chosen] = fitted("de", shots, **changes)
+    _, [refitted] = fitted("de", shots, **changes, adaptation="head")
+    assert np.array_equal(scores(chosen, inputs), scores(refitted, inputs))
+
+
+def test_a_tagger_has_no_such_adaptation(transfer):
+    with pytest.raises(NshotError, match="adapts classifiers only"):
+        transfer(task="toy-tagging", shots=1, adaptation="top-layer")
