@@ -53,7 +53,7 @@ def test_the_parser_is_adapted_too(transfer, monkeypatch):
 def test_one_checkpoint_serves_every_language_and_shot_count(transfer, monkeypatch):
     transfer(languages="en")
     monkeypatch.delattr(training, "train")
-    assert len(transfer(languages="de", shots=[0, 1, 2])) == 3
+    assert len(transfer(languages="de", shots=[0, 1, 2], adaptation="head")) == 3
     assert len(checkpoints()) == 1
 
 
