@@ -27,10 +27,13 @@ def product_rate(dtype: Any) -> float:
     return hardware.product_rate(dtype, seconds=2) / 1e9
 
 
+def megabytes(ru_maxrss: int) -> float:
+    return ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def _with_peak_memory(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
     measured = measure(*arguments)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return measured | {"peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9}
+    return measured | {"peak GB": megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss) / 1000}
 
 
 def alone(measure: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
