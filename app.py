@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from nshot import garbage
+from nshot.garbage import collect_less_often
 
-garbage.collect_less_often()  # before the slow imports
+collect_less_often()  # before the slow imports
 
 from nshot.dashboard import filters, frame, links, navigation, reloading  # noqa: E402
 

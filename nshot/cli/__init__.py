@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from nshot import garbage
 from nshot.cli import dashboard, experiments, labelling, own_data, prompting, results
 from nshot.errors import NshotError, as_flag, explained
+from nshot.garbage import collect_less_often
 
 app = typer.Typer(
     help="How far n labelled examples get you on a task, in a language, by each method.",
@@ -40,7 +40,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
-    garbage.collect_less_often()
+    collect_less_often()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # Windows would use a code page for files
     try:
         app()
