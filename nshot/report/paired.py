@@ -60,6 +60,8 @@ def prompt_spread(results: Sequence[Result]) -> pd.DataFrame:
         return result.model, result.system.calibration, result.problem, result.language, result.shots, result.metric
 
     cells = {cell(result) for result in results if result.system.chose("prompt")}
-    alike = [result for result in open_catalogue().measured if cell(result) in cells] if cells else []
+    if not cells:
+        return pd.DataFrame()
+    alike = [result for result in open_catalogue().measured if cell(result) in cells]
     spread = tables.prompt_spread(alike).to_pandas().drop(columns=["task", "revision", "query_set"])
     return without_empty_columns(spread.replace({"calibration": {"none": ""}}).round(1))
