@@ -39,15 +39,16 @@ def candidates(corpus: Corpus, count: int, skipped: Collection[str] = ()) -> dic
 
 def suggest(learner: Learner, corpus: Corpus, count: int, skipped: Collection[str] = ()) -> list[Suggestion]:
     """The random texts are mixed in, so that they get the same care as the others."""
-    if all(content in skipped for content in corpus.unlabelled):
-        return []
-    predictor, done = learner.fit(corpus.labelled, corpus.labels, corpus.pool, seed=0), len(corpus.labelled)
+    done = len(corpus.labelled)
     random_count = (done + count) // ONE_RANDOM_IN - done // ONE_RANDOM_IN  # small batches take turns
     if _skill(learner, corpus) < LEAST_SKILL:
         random_count = count
     in_turn = random_sample.next_in_turn(corpus, random_count, skipped)
     offered = {content: corpus.unlabelled[content] for content in in_turn} | candidates(corpus, count, skipped)
+    if not offered:
+        return []
     contents, texts = list(offered), list(offered.values())
+    predictor = learner.fit(corpus.labelled, corpus.labels, corpus.pool, seed=0)
     scores = label_scores(predictor, texts).log_probabilities
     vectors = learner.sentence_vectors(texts)
     assert vectors is not None, "suggestions come from a method with an encoder"
