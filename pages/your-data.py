@@ -8,6 +8,7 @@ from nshot.export.shell import command_line
 from nshot.labelling.tagging import KINDS
 
 navigation.enter()
+keeper.take_typed()
 st.markdown(
     "Bring texts in any language, and the names of your categories. Label a few rows, see how far they get you, and "
     "take away labels for the rest and a classifier."

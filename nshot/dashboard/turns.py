@@ -10,7 +10,9 @@ import streamlit as st
 
 from nshot import progress
 from nshot.dashboard.playground import host
+from nshot.dashboard.server import is_local
 from nshot.errors import NshotError
+from nshot.models import memory
 
 MOST_WAITING = 8
 SECONDS_TO_WAIT = 120
@@ -99,5 +101,7 @@ def in_turn(doing: str, is_long: bool = False) -> Iterator[None]:
             status.empty()
             yield
     finally:
+        if not is_local():  # memory is scarce there, and visitors who have left may still hold some
+            memory.hand_back()
         status.empty()
         spinner.empty()

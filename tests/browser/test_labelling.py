@@ -87,6 +87,32 @@ def test_from_five_names_through_labelling_and_a_reload_to_a_saved_classifier(pu
     assert not paths.checkpoints().exists()
 
 
+SLOW_CONNECTION = """
+const send = WebSocket.prototype.send;
+let queue = Promise.resolve();
+WebSocket.prototype.send = function (message) {
+  queue = queue.then(() => send.call(this, message)).then(() => new Promise((done) => setTimeout(done, 1500)));
+};
+window.everythingIsSent = () => queue;
+"""
+
+
+def test_on_a_slow_connection_the_categories_outlast_closing_the_file(public_site, visit, spreadsheet):
+    page = visit(f"{public_site}/your-data")
+    upload(page, spreadsheet)
+    type_into(page, NAMES, "\n".join(CATEGORIES))
+    page.wait_for_function("localStorage.getItem('nshot-labels-1:mail.xlsx') && sessionStorage.getItem('nshot-file')")
+    page.reload()
+    press(page, "Close mail.xlsx")
+    expect(page.get_by_role("button", name="Use a sample")).to_be_visible()
+    page.evaluate(f"() => {{ {SLOW_CONNECTION} }}")
+    upload(page, spreadsheet)
+    expect(page.get_by_text("0 labelled rows, and 60 without")).to_be_visible()
+    page.evaluate("everythingIsSent()")
+    expect(settled(page).get_by_text("0 labelled rows, and 60 without")).to_be_visible()
+    expect(page.get_by_role("textbox", name=NAMES)).to_have_value("\n".join(CATEGORIES))
+
+
 def test_in_local_mode_labels_outlast_the_server_and_the_browser(host, visit, spreadsheet):
     with host(NSHOT_MODE="local") as (url, _):
         page = visit(f"{url}/your-data")

@@ -14,7 +14,7 @@ from nshot.spec import Frozen
 
 LARGEST_KEPT = 10 * 2**20
 """A larger file must be uploaded again after a reload. Its typed labels are kept all the same."""
-_KEY = "keeper"
+_KEY, _RESTORED_VISIT = "keeper", "keeper-restored-visit"
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _WARNING = "<p hidden>This browser refuses to keep your work. Download your labels before you leave the page.</p>"
 
@@ -35,7 +35,7 @@ def draw() -> None:
     if held:
         data |= {"name": held.name, "visit": held.visit, "entries": held.notebook.entries}
     if held and len(held.content) <= LARGEST_KEPT:
-        is_kept = state.get(_KEY, {}).get("kept") == held.visit
+        is_kept = held.visit in (state.get(_KEY, {}).get("kept"), state.get(_RESTORED_VISIT))
         content = None if is_kept else base64.b64encode(held.content).decode()
         data["file"] = {
             "name": held.name,
@@ -44,12 +44,13 @@ def draw() -> None:
             "choices": held.choices,
             "content": content,
         }
-    listeners = {"on_typed_change": _take_typed, "on_restored_change": _take_file, "on_kept_change": lambda: None}
+    listeners = {"on_typed_change": take_typed, "on_restored_change": _take_file, "on_kept_change": lambda: None}
     st.components.v2.component(_KEY, html=_WARNING, js=_SCRIPT)(key=_KEY, data=data, **listeners)  # type: ignore[arg-type]
 
 
-def _take_typed() -> None:
-    typed, held = st.session_state[_KEY].get("typed"), upload.held(SUPPORT)
+def take_typed() -> None:
+    """The page starts with this too, since Streamlit may cut a callback short when another message follows at once."""
+    typed, held = st.session_state.get(_KEY, {}).get("typed"), upload.held(SUPPORT)
     if held and isinstance(typed, dict) and typed.get("name") == held.name:
         held.notebook.merge(typed.get("entries"))
 
@@ -60,3 +61,4 @@ def _take_file() -> None:
         if not upload.was_ever_held(SUPPORT):
             upload.hold(SUPPORT, restored := Upload(file.name, file.content, file.choices))
             restored.notebook.merge(file.entries)
+            st.session_state[_RESTORED_VISIT] = restored.visit  # the browser need not be sent its own file

@@ -1,5 +1,6 @@
 """The steps of the Your data page in which a visitor types: the categories, the labels, and corrections."""
 
+import uuid
 from pathlib import Path
 
 import streamlit as st
@@ -24,11 +25,25 @@ BATCH_ROWS = 10
 SUGGESTING, CHECKING = "suggesting", "checking"
 
 
+def _box_holding(categories: str) -> str:
+    """Categories that came from elsewhere get a new box. A message on its way from the browser still carries the old
+    box's text, and that would count as typed over them."""
+    key = st.session_state.get("categories-box")
+    if key is None or st.session_state.get(key) != categories:
+        key = st.session_state["categories-box"] = uuid.uuid4().hex
+    return str(key)
+
+
 def categories(work: Work) -> None:
     st.subheader("2. Categories", anchor=False)
     notebook, in_file = work.notebook, work.as_uploaded.labels
-    if st.session_state.get(CATEGORIES) != (typed := notebook.value(CATEGORIES) or ""):
-        st.session_state[CATEGORIES] = typed
+    typed = notebook.value(CATEGORIES) or ""
+    key = _box_holding(typed)
+
+    def keep() -> None:
+        if st.session_state[key] != typed:  # Streamlit also calls this for a box that has just been replaced
+            notebook.write({CATEGORIES: st.session_state[key]})
+
     if in_file:
         st.markdown(escape_markdown(f"The file has {listed(in_file, 12)}. You may add others, or describe these."))
     else:
@@ -36,8 +51,9 @@ def categories(work: Work) -> None:
     names, encoder = st.columns([3, 2], gap="medium")
     names.text_area(
         "Categories, one on each line. A description may follow a colon and a space",
-        key=CATEGORIES,
-        on_change=lambda: notebook.write({CATEGORIES: st.session_state[CATEGORIES]}),
+        value=typed,
+        key=key,
+        on_change=keep,
         placeholder="billing: invoices, fees and payments\ndelivery\nreturns",
         max_chars=MOST_CHARACTERS,
         height=170,
