@@ -76,7 +76,8 @@ def print_advice(results: Sequence[Result]) -> None:
 def print_encoder_advice(results: Sequence[Result]) -> None:
     """Says so if the default encoder was used for a language that it knows badly, or may have been."""
     if {result.model for result in results if result.method.model_role} == {QUICKFIT.default_model}:
-        for sentence in encoders.advice(open_catalogue().measured, {result.language for result in results}):
+        better = encoders.better_encoders(open_catalogue().measured)
+        for sentence in encoders.advice(better, {result.language for result in results}):
             progress.say(f"{sentence} --model chooses the encoder.")
 
 

@@ -68,7 +68,7 @@ def averaged(results: Sequence[Result], remark: str) -> None:
     title = _title(shared)
     chart = curves.figure(averages, [SEVERAL], filters.visible().palette, title, names={SEVERAL: name})
     charts.show(chart, "shots", clickable=False)
-    covered = f"The mean covers the languages that all these lines have: {labels.listed(_names(codes))}."
+    covered = f"The mean covers the languages that all these lines have: {labels.in_words(_names(codes))}."
     _caption(shared, [covered, remark])
     st.subheader("The numbers", anchor=False)
     tables.show(listed(averages, language=name), "scores", title)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from nshot import paths, progress
 from nshot.errors import NshotError, require
+from nshot.example import Example
 from nshot.formats.frames import Data
 from nshot.formats.output import FORMATS, ExtendedTable, check_format
 from nshot.formats.reading import Reading
@@ -95,7 +96,7 @@ class _Job:
         like = predictions.layout_expected(classifier)
         new = self.queries.read(like) if like else self.queries.read_unlabelled(classifier.has_pairs)
         predictions.check_pairs(classifier.has_pairs, told(new, labelled=False))
-        return self._classified(classifier, new, every_row=True)
+        return self._classified(classifier, new, predictions.rows_to_predict(new, every_row=True))
 
     def with_new(self) -> ExtendedTable | TaggedTable:
         request = self.request
@@ -112,7 +113,8 @@ class _Job:
                 predictions.check_pairs(known.has_pairs, new)
         target, first = new or known, known or new
         assert target and first, "`predict` has checked that there is a file"
-        inputs = list(predictions.rows_to_predict(target, every_row=bool(new)).values())
+        asked = predictions.rows_to_predict(target, every_row=bool(new))
+        inputs = list(asked.values())
         require(
             inputs or (request.save and not request.output),
             f"Every row of {target.name} has a label. Add rows without one, or give a file of new texts.",
@@ -120,7 +122,7 @@ class _Job:
         classifier = predictions.classifier_for(corpus, first.layout, inputs, method, request.model, self.shared)
         if request.save:
             self._save(classifier.saved())
-        return self._classified(classifier, target, every_row=bool(new))
+        return self._classified(classifier, target, asked)
 
     def _with_new_tagger(self, known: Reading) -> ExtendedTable | TaggedTable:
         request, [method] = self.request, default_methods(known.kind)
@@ -134,8 +136,7 @@ class _Job:
             self._save(Saved.of(tagger.setup, tagger.learnt()))
         return self._tagged(tagging.tag(tagger, new or known, every_row=bool(new) or not has_work))
 
-    def _classified(self, classifier: Fitted, reading: Reading, every_row: bool) -> ExtendedTable:
-        asked = predictions.rows_to_predict(reading, every_row)
+    def _classified(self, classifier: Fitted, reading: Reading, asked: dict[int, Example]) -> ExtendedTable:
         assert reading.table and reading.layout, "texts to classify come from a table"
         verdicts = classifier.verdicts(list(asked.values()), self.request.accuracy)
         if verdicts:

@@ -105,8 +105,11 @@ class Encoder:
         layers = layers_of(network)
         return LowerLayers(network, layers, count) if layers else None
 
-    def tunable_above(self, lower: LowerLayers) -> "Encoder":
-        """A copy with only the upper layers, and with attention weights of its own. It shares the others."""
+    def tunable_above(self, lower: LowerLayers) -> "Encoder | None":
+        """A copy with only the upper layers, and with attention weights of its own. It shares the others.
+
+        There is none if the layers' attention is not built as usual.
+        """
         other = copy.copy(self)
         other.network, other._lower = _sharing_weights(self._stock).requires_grad_(False), lower
         layers = layers_of(other.network) or torch.nn.ModuleList()
@@ -116,7 +119,7 @@ class Encoder:
             for name, module in list(layer.named_children()):
                 if name in _ATTENTION:
                     setattr(layer, name, copy.deepcopy(module).requires_grad_())
-        return other
+        return other if other.changing_weights() else None
 
     def changing_weights(self) -> dict[str, torch.nn.Parameter]:
         return {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}

@@ -1,6 +1,6 @@
 """Which encoder to use for a language, by the shipped results."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -37,15 +37,14 @@ def better_encoders(results: Sequence[Result]) -> dict[str, Better]:
     return found
 
 
-def advice(results: Sequence[Result], codes: Set[str]) -> list[str]:
+def advice(better: Mapping[str, Better], codes: Set[str]) -> list[str]:
     """Where the language is not stated, or is mixed, it names all those that the default encoder knows badly."""
-    better = better_encoders(results)
     if not codes & {"und", "mul"}:
         better = {code: own for code, own in better.items() if code in codes}
     said = []
     for model, others in grouped((own.other for own in better.values()), lambda result: result.model).items():
         theirs, ours = fmean(r.value for r in others), fmean(better[r.language].usual.value for r in others)
-        names = labels.listed(sorted(languages.name(result.language) for result in others), "or")
+        names = labels.in_words(sorted(languages.name(result.language) for result in others), "or")
         said.append(
             f"For texts in {names}, use the encoder {model}. There, on topics with {SHOTS} shots per class, QuickFit's "
             f"accuracy averages {theirs:.0f} with it, and {ours:.0f} with {facts(QUICKFIT.default_model).name}."

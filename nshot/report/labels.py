@@ -48,7 +48,7 @@ def joined(*parts: str) -> str:
     return ", ".join(filter(None, parts))
 
 
-def listed(names: Sequence[str], last: str = "and") -> str:
+def in_words(names: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else names[0]
 
 
@@ -92,7 +92,7 @@ def other_dataset(results: Sequence[Result], task: str) -> str:
     own = all_tasks().get(task)
     if own is None or {own.dataset, *own.datasets.values()} & set(datasets):
         return ""
-    return f"on {listed(datasets)}"
+    return f"on {in_words(datasets)}"
 
 
 def queries(result: Result) -> str:

@@ -54,36 +54,44 @@ def to_expect(results: Sequence[Result], budget: int) -> Advice:
     """It does not assume training data in another language, unless every system needs that."""
     helped = list(filter(needs_other_language, results))
     entrants = [result for result in results if not needs_other_language(result)] or helped
-    best, runner_up, *_ = *ranked(entrants, budget), None, None
-    having, named = f"With {_labels(budget)}", [best] if best else []
-    if best:
-        fewer = f", as measured with {_labels(label_count(best))}" if label_count(best) < budget else ""
-        said = [f"{having}, use {_name(best)}, and expect {_score(best)}{fewer}."]
-        if best.floor is not None and (best.low or 0) <= best.floor:
-            said = [f"{having}, no method is clearly better than {_trivial_answer(best)}."]
-            said.append(f"The best is {_name(best)}, with {_score(best)}{fewer}.")
-        elif runner_up and not _is_clearly_better(best, runner_up):
-            said.append(f"That is not clearly better than {_name(runner_up)}, at {runner_up.value:.1f}.")
-            named.append(runner_up)
-    elif any(label_count(result) <= budget for result in entrants):
-        said = [f"{having}, no measured method beats {_trivial_answer(results[0])}."]
-    else:
-        fewest = _labels(min(map(label_count, entrants)))
-        said = [f"{having}, none of the systems compared here has a score. They start at {fewest}."]
-
-    larger = [result for result in entrants if label_count(result) > budget]
-    top = _best(larger)
-    if top and (best is None or top.value > best.value):
-        said.append(f"With {_labels(label_count(top))}, {_name(top)} reaches {top.value:.1f}.")
-        named.append(top)
-    elif larger:
-        than = "that" if best else _trivial_answer(results[0])
-        said.append(f"Up to {_labels(max(map(label_count, larger)))} did no better than {than}.")
+    ranking = ranked(entrants, budget)
+    best = ranking[0] if ranking else None
+    parts = [_within_budget(ranking, entrants, budget), _beyond_budget(best, entrants, budget)]
     if entrants is not helped and (other := next(iter(ranked(helped, budget)), None)):
         verdict = f"{_name(other)} scores {other.value:.1f}{_against(other, best)}"
-        said.append(f"If you have English training data too, {verdict}.")
-        named.append(other)
-    return Advice(said, named)
+        parts.append(Advice([f"If you have English training data too, {verdict}."], [other]))
+    return Advice([own for part in parts for own in part.sentences], [own for part in parts for own in part.named])
+
+
+def _within_budget(ranking: Sequence[Result], entrants: Sequence[Result], budget: int) -> Advice:
+    having, fewest = f"With {_labels(budget)}", min(map(label_count, entrants))
+    if fewest > budget:
+        return Advice(
+            [f"{having}, none of the systems compared here has a score. They start at {_labels(fewest)}."], []
+        )
+    if not ranking:
+        return Advice([f"{having}, no measured method beats {_trivial_answer(entrants[0])}."], [])
+    best, *others = ranking
+    fewer = f", as measured with {_labels(label_count(best))}" if label_count(best) < budget else ""
+    if best.floor is not None and (best.low or 0) <= best.floor:
+        doubt = f"{having}, no method is clearly better than {_trivial_answer(best)}."
+        return Advice([doubt, f"The best is {_name(best)}, with {_score(best)}{fewer}."], [best])
+    answer = f"{having}, use {_name(best)}, and expect {_score(best)}{fewer}."
+    if others and not _is_clearly_better(best, runner_up := others[0]):
+        doubt = f"That is not clearly better than {_name(runner_up)}, at {runner_up.value:.1f}."
+        return Advice([answer, doubt], [best, runner_up])
+    return Advice([answer], [best])
+
+
+def _beyond_budget(best: Result | None, entrants: Sequence[Result], budget: int) -> Advice:
+    larger = [result for result in entrants if label_count(result) > budget]
+    if not larger:
+        return Advice([], [])
+    top = _best(larger)
+    if top and (best is None or top.value > best.value):
+        return Advice([f"With {_labels(label_count(top))}, {_name(top)} reaches {top.value:.1f}."], [top])
+    than = "that" if best else _trivial_answer(entrants[0])
+    return Advice([f"Up to {_labels(max(map(label_count, larger)))} did no better than {than}."], [])
 
 
 def to_reach(results: Sequence[Result], target: float) -> Advice:

@@ -64,11 +64,11 @@ def test_charts_open_on_few_lines_with_every_method_among_them():
 
 
 def test_labse_is_advised_for_swahili_and_not_for_german():
-    [sentence] = encoders.advice(stored(), {"sw", "de"})
+    [sentence] = encoders.advice(encoders.better_encoders(stored()), {"sw", "de"})
     assert sentence.startswith("For texts in Swahili, use the encoder sentence-transformers/LaBSE.")
-    assert "Yoruba" in encoders.advice(stored(), {"und"})[0]
+    assert "Yoruba" in encoders.advice(encoders.better_encoders(stored()), {"und"})[0]
     level = [replace(result, value=50) for result in stored(method="quickfit")]
-    assert encoders.advice(level, {"und"}) == []
+    assert encoders.advice(encoders.better_encoders(level), {"und"}) == []
 
 
 def test_the_ablation_covers_the_ten_sets():

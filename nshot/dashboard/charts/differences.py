@@ -70,7 +70,7 @@ def summary(baseline: Row, rivals: Sequence[Row]) -> str:
         parts.append(f"{gap:+.1f} for {who}" + (f" ({remarks})" if remarks else ""))
     on_average = " on average" if len(baseline.results) > 1 else ""
     start = f"The baseline, {labels.system_and_method(baseline.first)}, scores {_mean(baseline):.1f}{on_average}."
-    return f"{start} The difference is {labels.listed(parts)}."
+    return f"{start} The difference is {labels.in_words(parts)}."
 
 
 def caveats(baseline: Row, rivals: Sequence[Row]) -> list[str]:

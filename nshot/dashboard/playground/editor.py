@@ -74,7 +74,7 @@ def edited() -> Draft:
             changes["text"] = _area("Query", draft.text, help="The input to solve.")
             if draft.has_pairs:
                 changes["pair"] = _area("Second text", draft.pair)
-        others = labels.listed([method.title for method in labelling_methods()])
+        others = labels.in_words([method.title for method in labelling_methods()])
         switches = {
             "calibrate": ("Calibrate", "Corrects the prompt's bias towards some labels, measured on empty inputs."),
             "prototypes": (f"Compare with {others}", "These learn from the same demonstrations, with no prompt."),

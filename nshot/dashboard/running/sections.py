@@ -45,7 +45,7 @@ def _work_left(order: Order) -> None:
 
 def state_of(latest: Job) -> None:
     with st.container(border=True, key="job"):
-        methods = labels.listed([described(name).title for name in latest.order.models])
+        methods = labels.in_words([described(name).title for name in latest.order.models])
         st.markdown(escape_markdown(f"{labels.task_title(latest.order.task)}, with {methods}").join(["**", "**"]))
         if latest.is_running:
             _progress(latest)

@@ -75,9 +75,9 @@ def _warn_of_unreadable_names(names: list[str]) -> None:
 
 def _choose_encoder(before: str) -> str:
     """A public host has the memory for its own encoder alone."""
-    usual, measured = host.model_name(QUICKFIT), open_catalogue().measured
-    better = [own.other.model for own in encoders.better_encoders(measured).values()]
-    offered = list(dict.fromkeys([usual, *filter(None, [before]), *better])) if is_local() else [usual]
+    usual, better = host.model_name(QUICKFIT), encoders.better_encoders(open_catalogue().measured)
+    others = [own.other.model for own in better.values()]
+    offered = list(dict.fromkeys([usual, *filter(None, [before]), *others])) if is_local() else [usual]
     chosen = st.selectbox(
         "Encoder, the model that reads the texts",
         offered,
@@ -87,7 +87,7 @@ def _choose_encoder(before: str) -> str:
         accept_new_options=is_local(),
         disabled=not is_local(),
     )
-    said = encoders.advice(measured, {UNSTATED}) if usual == QUICKFIT.default_model else []
+    said = encoders.advice(better, {UNSTATED}) if usual == QUICKFIT.default_model else []
     said.append(
         "Any Hugging Face id can be typed in." if is_local() else "On your own computer, you can choose another."
     )

@@ -167,8 +167,7 @@ class QuickFitLearner(Learner[Options]):
         """Gives None for an encoder whose layers are not built as usual, such as one that repeats a single layer."""
         pretrained = self._encoder()
         self._lower_half = self._lower_half or pretrained.lower_layers(pretrained.depth // 2)
-        encoder = pretrained.tunable_above(self._lower_half) if self._lower_half else None
-        return encoder if encoder and encoder.changing_weights() else None
+        return pretrained.tunable_above(self._lower_half) if self._lower_half else None
 
     def _ready(self, encoder: Encoder, centre: np.ndarray, directions: np.ndarray, biases: np.ndarray) -> TunedModel:
         weights = {name: own.detach().cpu().numpy() for name, own in encoder.changing_weights().items()}

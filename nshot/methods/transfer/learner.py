@@ -104,8 +104,7 @@ class TransferLearner(Learner[Options]):
         lower = self.setup.shared.once((checkpoint.folder, "lower"), lambda: encoder.lower_layers(encoder.depth - 1))
         if not lower or checkpoint.point.frozen_layers == encoder.depth:
             return None
-        top = encoder.tunable_above(lower)
-        return top if top.changing_weights() else None
+        return encoder.tunable_above(lower)
 
     def _with_tuned_top(
         self, encoder: Encoder, head: TextClassifier, support: Sequence[Example], seed: int
