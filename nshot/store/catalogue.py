@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -164,11 +164,22 @@ def contents() -> Contents:
 
 
 _opening = threading.Lock()
+_last_opened: dict[Contents, Catalogue] = {}
 
 
 def open_catalogue() -> Catalogue:
     with _opening:
-        return _catalogue_of(contents())
+        if (present := contents()) not in _last_opened:
+            _last_opened.clear()
+            _last_opened[present] = _read_catalogue()
+        return _last_opened[present]
+
+
+def sketch_of(result: Result) -> Sketch:
+    """The last catalogue is no older than the result, so a page with many means need not list the folders for each."""
+    with _opening:
+        catalogue = next(iter(_last_opened.values()), None)
+    return (catalogue or open_catalogue()).sketch(result)
 
 
 @cache
@@ -178,8 +189,7 @@ def replacements() -> dict[str, str]:
         return {row["old"]: row["new"] for row in csv.DictReader(file)}
 
 
-@lru_cache(maxsize=1)
-def _catalogue_of(_: Contents) -> Catalogue:
+def _read_catalogue() -> Catalogue:
     def summary(path: Path) -> pa.Table:
         return files.read(path, list(SUMMARY))
 
