@@ -14,8 +14,8 @@ from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 from nshot.errors import NshotError, require
 from nshot.formats.table import Row, text_of
 from nshot.formats.workbook import opened
+from nshot.formats.workbook_filters import MAIN, Changes, parsed, widen_filter, widened_tables
 
-_MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _LAST_COLUMN = 16_384
 _TIME_FORMATS = {datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.date: "yyyy-mm-dd", datetime.time: "hh:mm:ss"}
 
@@ -39,8 +39,8 @@ def new_workbook(rows: Mapping[int, Row]) -> bytes:
     return content.getvalue()
 
 
-def with_cells_changed(content: bytes, sheet: str, changes: Mapping[int, Mapping[int, object]]) -> bytes:
-    """Takes the new cells by their row's number, and their column from 0. All else is copied as it is.
+def with_cells_changed(content: bytes, sheet: str, changes: Changes) -> bytes:
+    """Filters and tables take in new columns. All else is copied as it is.
 
     Saving it with openpyxl would lose its charts, its pictures and the values of its formulas.
     """
@@ -49,36 +49,40 @@ def with_cells_changed(content: bytes, sheet: str, changes: Mapping[int, Mapping
     with warnings.catch_warnings(action="ignore"):
         path = opened(content)[sheet]._worksheet_path
     original, changed = zipfile.ZipFile(io.BytesIO(content)), io.BytesIO()
-    root = etree.fromstring(original.read(path), etree.XMLParser(resolve_entities=False, huge_tree=True))
+    root = parsed(original, path)
     number = 0
-    for row in root.iterfind(f"{_MAIN}sheetData/{_MAIN}row"):
+    for row in root.iterfind(f"{MAIN}sheetData/{MAIN}row"):
         number = int(float(row.get("r", number + 1)))
         if changes.get(number):
             _change_row(row, number, changes[number])
-    for dimension in root.findall(f"{_MAIN}dimension"):  # it is optional, and some readers stop at it
+    for dimension in root.findall(f"{MAIN}dimension"):  # it is optional, and some readers stop at it
         root.remove(dimension)
+    widen_filter(root, changes)
+    parts = {path: root, **widened_tables(original, path, changes)}
     with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
         for part in original.namelist():
-            is_sheet = part == path
-            archive.writestr(part, etree.tostring(root, encoding="UTF-8") if is_sheet else original.read(part))
+            if part in parts:
+                archive.writestr(part, etree.tostring(parts[part], encoding="UTF-8"))
+            else:
+                archive.writestr(part, original.read(part))
     return changed.getvalue()
 
 
 def _change_row(row: etree._Element, number: int, values: Mapping[int, object]) -> None:
     """A row's cells must be in order, and empty ones with a style may lie in the new columns or beyond them."""
     cells, place = {}, 0
-    for cell in row.findall(f"{_MAIN}c"):
+    for cell in row.findall(f"{MAIN}c"):
         place = coordinate_to_tuple(cell.get("r"))[1] if cell.get("r") else place + 1
         cells[place] = cell
         row.remove(cell)
     for column, value in values.items():
-        cells[column + 1] = cell = etree.Element(f"{_MAIN}c")
+        cells[column + 1] = cell = etree.Element(f"{MAIN}c")
         if isinstance(value, int | float):
-            etree.SubElement(cell, f"{_MAIN}v").text = str(value)
+            etree.SubElement(cell, f"{MAIN}v").text = str(value)
         elif text := text_of(value):
             cell.set("t", "inlineStr")
             escaped = re.sub(r"[\x00-\x1f\ufffe\uffff]", lambda control: f"_x{ord(control[0]):04X}_", text)
-            etree.SubElement(etree.SubElement(cell, f"{_MAIN}is"), f"{_MAIN}t").text = escaped
+            etree.SubElement(etree.SubElement(cell, f"{MAIN}is"), f"{MAIN}t").text = escaped
     for place, cell in cells.items():
         cell.set("r", f"{get_column_letter(place)}{number}")
     row[:0] = [cells[place] for place in sorted(cells)]

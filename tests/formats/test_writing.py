@@ -105,6 +105,27 @@ def test_a_workbook_keeps_its_cells_formats_formulas_charts_and_other_sheets():
     assert b",09:30,01067,25%," in predicted(original, "f.xlsx", ".csv")
 
 
+def sheet_after_predicting(then):
+    written = predicted(workbook(then=then, Rows=[["text", "label"], *TICKETS]), "f.xlsx", ".xlsx")
+    return openpyxl.load_workbook(io.BytesIO(written))["Rows"]
+
+
+def test_a_filter_takes_in_the_new_columns_so_that_sorting_keeps_rows_whole():
+    assert sheet_after_predicting(lambda _, sheet: sheet.autofilter("A1:B7")).auto_filter.ref == "A1:D7"
+    assert sheet_after_predicting(lambda _, sheet: sheet.autofilter("A1:A7")).auto_filter.ref == "A1:A7"
+
+
+def test_a_table_takes_in_the_new_columns():
+    columns = [{"header": "text"}, {"header": "label"}]
+    [own] = sheet_after_predicting(lambda _, sheet: sheet.add_table("A1:B7", {"columns": columns})).tables.values()
+    assert (own.ref, own.autoFilter.ref) == ("A1:D7", "A1:D7")
+    assert [(column.id, column.name) for column in own.tableColumns][1:] == [
+        (2, "label"),
+        (3, "prediction"),
+        (4, "probability"),
+    ]
+
+
 def test_json_lines_are_valid_json_and_keep_their_nesting():
     content = '{"data": {"text": "a", "scores": [NaN, Infinity]}, "label": ["x"]}'
     record = json.loads(predicted(content, "f.jsonl", ".jsonl"), parse_constant=pytest.fail)
