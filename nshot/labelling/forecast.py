@@ -14,6 +14,7 @@ import numpy as np
 
 from nshot.labelling.corpus import Corpus
 from nshot.labelling.held_out import HeldOut, cross_validate
+from nshot.labelling.random_sample import ONE_RANDOM_IN
 from nshot.methods.learner import Learner
 from nshot.metrics.intervals import wilson
 
@@ -27,6 +28,7 @@ FARTHEST = 16
 FEWEST_FOR_A_SCORE, FEWEST_FOR_A_FORECAST = 10, 30
 _RANGE = NormalDist().inv_cdf(0.9)
 """80% of outcomes lie within this many deviations."""
+_FROM_SUGGESTIONS = f"At least one suggested row in {ONE_RANDOM_IN} counts."
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,14 @@ class Outlook:
     """Some labelled texts are not scored on, since they may have been picked for being hard."""
 
     def at(self, labels: float) -> Point:
-        """The forecast, with its 80% range. The likeliest outcome never falls as the labels grow."""
+        """The forecast, with its 80% range. The likeliest outcome is never below the present score."""
         assert self.trend, "a forecast takes two measured points"
         trend, steps = self.trend, log(labels / self.measured[-1].labels, STEP)
         likely = trend.level + max(trend.rate, 0) * steps
         margin = _RANGE * sqrt(trend.level_variance + 2 * steps * trend.covariance + steps**2 * trend.rate_variance)
-        return Point(labels, *(100 / (1 + exp(-log_odds)) for log_odds in (likely, likely - margin, likely + margin)))
+        value, low, high = (100 / (1 + exp(-log_odds)) for log_odds in (likely, likely - margin, likely + margin))
+        now = self.measured[-1].value
+        return Point(labels, max(value, now), low, max(high, now))
 
     def ahead(self) -> list[Point]:
         """The forecasts that the chart draws and the sentences quote, at round counts."""
@@ -86,7 +90,7 @@ class Outlook:
         if not self.measured:
             return (
                 f"The accuracy cannot be told yet. That takes {FEWEST_FOR_A_SCORE} different labelled texts that were "
-                f"not picked for being hard, and there are {self.typical}. Each batch of suggestions has some."
+                f"not picked for being hard, and there are {self.typical}. {_FROM_SUGGESTIONS}"
             )
         now = self.measured[-1]
         if self.leaves_some_out:
@@ -104,7 +108,7 @@ class Outlook:
         if not self.trend:
             return (
                 f"How many labels reach {target:g}% cannot be told yet. That takes {FEWEST_FOR_A_FORECAST} labelled "
-                "rows that were not picked for being hard."
+                f"rows that were not picked for being hard, and there are {self.typical}. {_FROM_SUGGESTIONS}"
             )
         if self.measured[-1].value >= target and target < 100:
             return f"{target:g}% has probably been reached, though the interval still allows less."
@@ -157,7 +161,7 @@ def from_scores(labelled: int, texts: int, accuracies: dict[float, float], chang
 
 
 def _trend(*points: Point, texts: int, changed: float) -> Trend:
-    """A normal prior on the rate, updated by the rise between two points. A lucky rise inflates the level too."""
+    """A normal prior on the rate, updated by the rise between two points. The level is the measured one."""
     (before, before_variance), (now, now_variance) = (_log_odds(point.value, texts) for point in points)
     steps = log(points[1].labels / points[0].labels, STEP)
     rise_noise = (changed + 1 / texts) * texts * before_variance * now_variance
@@ -165,9 +169,9 @@ def _trend(*points: Point, texts: int, changed: float) -> Trend:
     surprise, surprise_variance = now - before - steps * USUAL_RATE, (steps * RATE_SPREAD) ** 2 + rise_noise
     rate_shared = steps * RATE_SPREAD**2
     return Trend(
-        level=now - noise_shared / surprise_variance * surprise,
+        level=now,
         rate=USUAL_RATE + rate_shared / surprise_variance * surprise,
-        level_variance=now_variance - noise_shared**2 / surprise_variance,
+        level_variance=now_variance,
         rate_variance=RATE_SPREAD**2 - rate_shared**2 / surprise_variance + WOBBLE**2,
         covariance=noise_shared * rate_shared / surprise_variance,
     )

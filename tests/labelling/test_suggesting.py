@@ -70,13 +70,13 @@ def test_skipped_rows_are_not_offered_again_and_the_last_batch_is_short():
 
 
 @pytest.mark.parametrize("texts", [30, 200, 5000])
-@pytest.mark.parametrize(("before", "now"), [(60, 75), (80, 80), (85, 70), (100, 100), (0, 0), (88, 89.5)])
+@pytest.mark.parametrize(("before", "now"), [(60, 75), (74, 90.5), (80, 80), (85, 70), (100, 100), (0, 0), (88, 89.5)])
 def test_the_sentence_agrees_with_the_chart_for_every_target(before, now, texts):
     outlook = forecast.from_scores(texts, texts, {texts / 5: before, texts * 0.8: now}, abs(now - before) / 100)
     for target in range(2, 101):
         said, traces = outlook.target_sentence(target), outlook_chart.figure(outlook, target)["data"]
         band, line, measured = traces[:3]
-        assert line["y"] == sorted(line["y"])
+        assert [measured["y"][-1], *line["y"]] == sorted([measured["y"][-1], *line["y"]])
         reaching = [x for x, y in zip(line["x"], line["y"], strict=True) if y >= target]
         assert ("been reached" in said) == (target <= measured["y"][-1] and target < 100)
         if "been reached" not in said:
