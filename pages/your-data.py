@@ -2,7 +2,7 @@ import streamlit as st
 
 from nshot.dashboard import navigation
 from nshot.dashboard.server import is_local
-from nshot.dashboard.your_data import keeper, labelling, predicting, scoring, tagging, upload
+from nshot.dashboard.your_data import categories, keeper, labelling, predicting, scoring, tagging, upload
 from nshot.dashboard.your_data.work import Work
 from nshot.export.shell import command_line
 from nshot.labelling.tagging import KINDS
@@ -30,7 +30,7 @@ if not (reading and (file := upload.held(upload.SUPPORT))):
 elif reading.kind == "classification":
     work = Work.on(reading, file.notebook)
     with st.container():
-        labelling.categories(work)
+        categories.section(work)
     if len(work.corpus.labels) < 2:
         st.info("Name two categories or more, and click outside the box. Or choose the file's label column above.")
     else:

@@ -66,6 +66,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         values = {_name(value): value for value in (*listed, *given) if _name(value)}
         examples = [replace(example, label=_name(value)) for example, value in zip(examples, given, strict=True)]
         examples = [example for example in (*examples, *_examples(unlabelled, "unlabelled")) if example.text]
+        _check_not_swapped(examples)
         corpus = Corpus(examples, spelt_as_in(examples, arguments.labels))
         fitted = fit_classifier(corpus, labelling_method(arguments.method), arguments.model, Shared(shelf=_shelf))
         classes = [values.get(label, label) for label in fitted.labels]
@@ -181,6 +182,12 @@ def _examples(texts: Any, argument: str) -> list[Example]:
         text, *pair = (cleaned(cell)[: LOCAL.text] if isinstance(cell, str) else "" for cell in cells)
         examples.append(Example(text=text, pair="".join(pair)))
     return examples
+
+
+def _check_not_swapped(examples: list[Example]) -> None:
+    labelled = [example for example in examples if example.label]
+    texts, labels = len({(e.text, e.pair) for e in labelled}), len({e.label for e in labelled})
+    require(labels <= 2 * texts, f"There are {labels:,} different labels for {texts:,} texts. Give the texts first.")
 
 
 def _values(labels: Any) -> list[Any]:

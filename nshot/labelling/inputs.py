@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator
 
 from nshot import progress
 from nshot.errors import NshotError
@@ -36,9 +36,14 @@ def _with_descriptions(names: Any) -> dict[str, Any]:
     return dict.fromkeys(map(text_of, values), "")
 
 
+def _in_percent(value: float) -> float:
+    if not 1 < value <= 100:  # one of 1 or less is surely meant as a share
+        raise ValueError("give a percentage above 1 and up to 100, such as 95")
+    return value
+
+
 Described = Annotated[dict[str, str], BeforeValidator(_with_descriptions)]
-Percentage = Annotated[float, Field(gt=1, le=100)]
-"""One of 1 or less is surely meant as a share."""
+Percentage = Annotated[float, AfterValidator(_in_percent)]
 PathText = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)]
 
 
@@ -107,7 +112,8 @@ def corpus_of(reading: Reading, categories: Mapping[str, str]) -> Corpus:
 
 
 def told(reading: Reading, labelled: bool = True) -> Reading:
-    for line in reading.account(labelled):
+    is_frame = reading.name == FRAME_NAME  # it was read as a file, which is nothing that the user need know
+    for line in (replace(reading, name="The DataFrame", table=None) if is_frame else reading).account(labelled):
         progress.say(line)
     return reading
 

@@ -1,6 +1,6 @@
 """The categories that a user lists can show that a file has no labels yet, or which of its columns holds them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 
 from nshot.errors import NshotError
 from nshot.formats.columns import Finder
@@ -24,14 +24,14 @@ def settled(
     if len(categories) < 2 or not (found.table and found.layout):
         return options, ""
     listed, columns = set(map(spelling_key, categories)), Finder(found.table, found.layout).columns
-    with_listed = [column for column in columns if not listed.isdisjoint(map(spelling_key, set(column.cells)))]
+    with_listed = [column for column in columns if _agree(listed, set(map(spelling_key, set(column.cells))))]
 
     if isinstance(found, Ambiguous):
         if found.options != ("label_column",) or len(with_listed) > 1:
             return options, ""
         if with_listed:
             return options.model_copy(update={"label": str(with_listed[0].number + 1)}), ""
-        return unlabelled, "No column holds any of your categories, so no row counts as labelled."
+        return unlabelled, "No column holds your categories, so no row counts as labelled."
 
     if found.kind != "classification" or "label" not in found.layout.roles or found.layout.header is None:
         return options, ""
@@ -41,6 +41,12 @@ def settled(
         return options, ""
     header = found.layout.names[guessed.number]
     return unlabelled, (
-        f"The column {header!r} holds none of your categories, so it is not taken for the labels. If it does hold "
+        f"The column {header!r} does not hold your categories, so it is not taken for the labels. If it does hold "
         "labels, choose it as the label column."
     )
+
+
+def _agree(categories: Set[str], values: Set[str]) -> bool:
+    """One shared name, such as `app` among channels and topics, may be chance."""
+    shared = len(categories & values)
+    return 2 * shared >= len(categories) or 2 * shared > len(values)

@@ -70,14 +70,15 @@ def remarks_on(classifier: Fitted, verdicts: Sequence[Verdict], accuracy: float)
             remarks.append("That is few, so they are rough.")
     marks = Counter(verdict.needs_review for verdict in verdicts)
     unmarked = [verdict.probability for verdict in verdicts if not verdict.needs_review]
-    remarks.append(
-        f"Marked for review: {marks[UNSURE]:,} as unsure, and {marks[NO_CLASS]:,} that seem to fit no class."
-    )
+    strays = f", and {marks[NO_CLASS]:,} that seem to fit no class" if classifier.means else ""
+    remarks.append(f"Marked for review: {marks[UNSURE]:,} as unsure{strays}.")
     if not unmarked:
         remarks.append(f"No prediction is sure enough for an accuracy of {accuracy:g}%.")
     elif classifier.held_out:
-        remarks.append(
-            f"That leaves {len(unmarked) / len(verdicts):.0%} of the rows, of which about "
-            f"{sum(unmarked) / len(unmarked):.0%} should be right, where {accuracy:g}% was asked for."
-        )
+        expected = round(100 * sum(unmarked) / len(unmarked))
+        if expected >= accuracy:  # the highest probabilities are a little too high, so no more is promised
+            promise = f"about {accuracy:g}% or more should be right"
+        else:
+            promise = f"about {expected}% should be right, where {accuracy:g}% was asked for"
+        remarks.append(f"That leaves {len(unmarked) / len(verdicts):.0%} of the rows, of which {promise}.")
     return remarks

@@ -161,4 +161,26 @@ def test_a_category_that_a_file_cannot_hold_is_pointed_out(public_site, visit, s
     type_into(page, NAMES, "billing\ndelivery\nbilling, other")
     expect(page.get_by_role("alert").filter(has_text="Rename")).to_contain_text("billing, other")
     type_into(page, NAMES, "billing\ndelivery\nother billing")
-    expect(settled(page).get_by_text("Rename")).to_have_count(0)
+    expect(settled(page).get_by_role("alert")).to_have_count(0)
+
+
+def test_typed_labels_outlast_changes_to_the_categories_and_follow_a_renaming(public_site, visit, spreadsheet):
+    page = visit(f"{public_site}/your-data")
+    upload(page, spreadsheet)
+    type_into(page, NAMES, "\n".join([*CATEGORIES, "chat: it is also a channel"]))
+    press(page, "Suggest rows")
+    page.locator(".rows select").first.focus()
+    page.keyboard.type("+kkkk, qqqq\n")
+    page.get_by_role("button", name="Confirm the rest").click()
+    expect(page.get_by_role("alert").filter(has_text="Rename")).to_contain_text("'kkkk, qqqq'")
+
+    press(page, "Rename or merge a category")
+    page.get_by_test_id("stPopoverBody").get_by_role("combobox").fill("kkkk, q")
+    page.get_by_role("listbox").get_by_role("option", name="kkkk, qqqq").click()
+    page.get_by_role("textbox", name="Its new name").fill("Chat")
+    page.get_by_role("button", name="Rename it in every row").click()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.keyboard.press("Escape")
+    type_into(page, NAMES, "")
+    expect(page.get_by_text("Rows that you labelled also have 'chat'")).to_be_visible()
+    expect(settled(page).get_by_text("10 rows have a label, 10 of them typed here")).to_be_visible()

@@ -84,6 +84,8 @@ def test_a_manifest_that_cannot_be_trusted_is_refused(tmp_path, change, message)
         (lambda model: model.fit(np.full((2, 3), "a"), ["x", "y"]), "two for pairs"),
         (lambda model: model.set_params(method="svm").fit(["a", "b"], ["x", "y"]), "Unknown method"),
         (lambda model: model.fit(["a", "b"], ["x", "y"]).predict([("a", "b")]), "single texts"),
+        (lambda model: model.fit(["x", "y"] * 3, list("abcdef")), "Give the texts first"),
+        (lambda model: model.fit(["a", "b"], ["x", "y"]).review(["a"], accuracy=0.95), "percentage above 1"),
         (lambda model: model.load(None), "folder = None"),
     ],
 )

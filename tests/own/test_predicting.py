@@ -114,6 +114,11 @@ def test_the_categories_settle_which_column_holds_the_labels(name, content, labe
     assert len(reading.examples) >= 8
 
 
+def test_one_category_that_is_also_a_channel_does_not_make_the_channels_labels():
+    file = toy.write("a.csv", "message,channel\n" + "zzzz one.,mail\nqqqq two.,chat\n" * 4)
+    assert not Source(file, FileOptions()).read_labelled(dict.fromkeys(["zzzz", "qqqq", "chat"], "")).labelled
+
+
 def test_a_listed_name_joins_the_files_classes_in_their_spelling(tickets, tmp_path, tiny_bert):
     nshot.predict(tickets, labels={"zahlung": "qqqq", "wwww": ""}, model=tiny_bert, save=tmp_path / "saved")
     assert nshot.Classifier.load(tmp_path / "saved").classes_.tolist() == ["Konto", "Rückgabe", "Zahlung", "wwww"]

@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from nshot import paths
 from nshot.dashboard.server import is_local
 from nshot.errors import NshotError
+from nshot.formats.labels import spelling_key
 from nshot.formats.limits import LOCAL
 from nshot.spec import digest
 
@@ -70,6 +71,18 @@ class Notebook:
             line.replace("：", ": ").replace("\t", ": ", 1).strip().removesuffix(":").partition(": ") for line in lines
         )
         return {name: description for name, _, description in parts}
+
+    def labels_for_unlabelled_rows(self) -> set[str]:
+        ending = row_key("", label_in_file="")
+        return {label for key, (_, label) in self.entries.items() if label and key.endswith(ending)}
+
+    def renamed_categories(self, old: str, new: str) -> str:
+        """The list as it would be typed, with one name changed."""
+        found: dict[str, str] = {}
+        for name, description in self.categories().items():
+            name = new if spelling_key(" ".join(name.split())) == spelling_key(old) else name.strip()
+            found[name] = found.get(name) or description
+        return "".join(f"{name}: {text}\n" if text else f"{name}\n" for name, text in found.items())
 
     @property
     def _path(self) -> Path:

@@ -17,6 +17,10 @@ function build(root, data, setStateValue) {
     window.nshotKeepLabels({ [row.key]: value });
     row.show();
   };
+  const point = (row) => {
+    current = row;
+    for (const other of rows) other.line.ariaCurrent = other === row ? "true" : null;
+  };
   const goOn = (row) => (rows[rows.indexOf(row) + 1]?.choice ?? next).focus();
   const rows = data.rows.map((given) => {
     const row = { ...given };
@@ -31,7 +35,7 @@ function build(root, data, setStateValue) {
     const texts = element("div", { className: "text" }, ...[row.text, row.pair].filter(Boolean).map((text) => element("p", { textContent: text, dir: "auto" })));
     const line = element("li", {}, texts, element("div", { className: "choice" }, choice, confirm, pass, status));
     choice.onchange = () => decide(row, choice.value);
-    choice.onfocus = () => (current = row);
+    choice.onfocus = () => point(row);
     choice.onkeydown = (event) => {
       const actions = { Enter: confirm, Delete: pass };
       if (event.key in actions) actions[event.key].click();
@@ -50,6 +54,7 @@ function build(root, data, setStateValue) {
   });
 
   const name = element("input", { placeholder: "New category", ariaLabel: "New category", maxLength: 100 });
+  name.onfocus = () => point(current ?? rows[0]);
   const addCategory = () => {
     const typed = name.value.trim().replace(/\s+/g, " ");
     if (!typed) return;
@@ -78,7 +83,7 @@ function build(root, data, setStateValue) {
 
   root.replaceChildren(element("ol", {}, ...rows.map((row) => row.line)), element("footer", {}, next, rest, name, add));
   root.onkeydown = root.onkeyup = (event) => event.stopPropagation(); // Streamlit has shortcuts on letters
-  current = rows.find((row) => row.value === null);
+  point(rows.find((row) => row.value === null));
   if (!shown.has(data.id)) current?.choice.focus();
   shown.add(data.id);
 }

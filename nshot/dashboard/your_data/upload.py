@@ -147,7 +147,7 @@ def reading_of(title: str, role: str, like: Layout | None = None) -> tuple[Readi
     options = FileOptions(**{option: upload.choices.get(own) for option, own in keys.items()})
     set_aside = ""
     if not like:
-        categories = upload.notebook.categories()
+        categories = {*upload.notebook.categories(), *upload.notebook.labels_for_unlabelled_rows()}
         options, set_aside = label_column.settled(lambda own: upload.read(own, None), upload.name, options, categories)
     found = upload.read(options, like)
     with st.container(horizontal=True):

@@ -10,11 +10,12 @@ import streamlit as st
 from nshot.dashboard.playground import host
 from nshot.dashboard.turns import in_turn
 from nshot.dashboard.your_data import upload
-from nshot.dashboard.your_data.notebook import SKIPPED, Notebook, row_key
+from nshot.dashboard.your_data.notebook import CATEGORIES, SKIPPED, Notebook, row_key
 from nshot.dashboard.your_data.rows import Batch, Row
 from nshot.errors import NshotError, require
 from nshot.example import Example
 from nshot.export.writers import escape_markdown
+from nshot.formats.labels import spelling_key
 from nshot.formats.reading import Reading
 from nshot.labelling import USUAL_ACCURACY, random_sample
 from nshot.labelling.corpus import Corpus
@@ -85,6 +86,14 @@ class Work:
             require(len(corpus.labels) <= most, f"There are more than the limit of {most} categories. Remove some.")
             self._corpus = self.notebook.changes, corpus
         return self._corpus[1]
+
+    def rename(self, old: str, new: str) -> None:
+        """The name of another category merges the two."""
+        others = {spelling_key(label): label for label in self.corpus.labels if label != old}
+        new = others.get(spelling_key(new), new)
+        rows = {key: new for key, own in zip(self.keys, self.corpus.examples, strict=True) if own.label == old}
+        self.notebook.write({**rows, CATEGORIES: self.notebook.renamed_categories(old, new)})
+        self.results.clear()
 
     def reading_with_typed_labels(self) -> Reading:
         return replace(self.reading, examples=list(self.corpus.examples))
