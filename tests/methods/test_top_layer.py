@@ -64,8 +64,14 @@ def test_the_lower_layers_read_each_text_once_and_change_no_score(fitted, monkey
     np.testing.assert_allclose(scores(plain, inputs), scores(alone, inputs), atol=1e-4)
 
 
-def test_a_model_that_gets_its_support_set_right_is_left_as_it_is(fitted):
-    inputs, (plain, adapted) = fitted("en", [0, 8])
+def test_a_model_that_is_good_enough_on_its_support_set_is_left_as_it_is(fitted, monkeypatch):
+    monkeypatch.setattr(top_layer, "GOOD_ENOUGH", 0.4)
+    inputs, (plain, adapted) = fitted("de", [0, 8])
+    assert np.array_equal(scores(plain, inputs), scores(adapted, inputs))
+
+
+def test_examples_that_the_model_was_trained_on_change_nothing(fitted):
+    inputs, (plain, adapted) = fitted("en", [0, 8], adaptation="head")
     assert np.array_equal(scores(plain, inputs), scores(adapted, inputs))
 
 

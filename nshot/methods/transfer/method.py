@@ -52,6 +52,8 @@ class Transfer(Method[Settings, Options]):
         else:
             require(settings.select_on == "source", "select_on = target needs a grid, such as recipe = paper.")
 
+        # Examples that it was trained on teach it nothing more, and adapting to them lowers its score.
+        knows_the_support = cell.support_language == source_language and task.support_splits[0] == "train"
         setting = None
         if _is_in_language(source_language, cell.language, task.is_own):
             setting = "translate-train" if task.translated_train else "in-language"
@@ -63,7 +65,7 @@ class Transfer(Method[Settings, Options]):
             selection_language=selection_language,
             gold_pos=settings.gold_pos,
             precision=settings.precision,
-            adaptation=adaptation if cell.shots else None,
+            adaptation=adaptation if cell.shots and not knows_the_support else None,
         )
         return Design(
             options=options,

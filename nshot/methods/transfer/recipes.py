@@ -72,7 +72,7 @@ class Options(Frozen):
 
 
 def usual_adaptation(kind: Kind) -> Adaptation:
-    return "head"
+    return "top-layer" if kind == "classification" else "head"
 
 
 def lengthened(point: Hyperparameters, tokens: float) -> Hyperparameters:
