@@ -9,7 +9,8 @@ import nshot
 from nshot import paths
 from nshot.errors import NshotError
 from nshot.example import Example
-from nshot.methods.transfer import learner, top_layer
+from nshot.methods.transfer import adaptation, learner, top_layer
+from nshot.methods.transfer.heads import EntityTagger
 from nshot.methods.transfer.recipes import Settings
 from nshot.models import hardware, training
 from nshot.models.encoder import Encoder
@@ -214,3 +215,13 @@ def test_damaged_weights_are_found_and_trained_again(transfer, tmp_path, monkeyp
     monkeypatch.setenv("NSHOT_RESULTS", str(tmp_path / "again"))
     assert values(transfer()) == before
     assert not weights.read_bytes().endswith(bytes(900))
+
+
+@pytest.mark.parametrize(("sentences", "is_cross_validated"), [(20, False), (200, True)])
+def test_few_entities_are_not_left_to_cross_validation(sentences, is_cross_validated, monkeypatch):
+    calls, cross_validate = [], adaptation._cross_validate
+    monkeypatch.setattr(adaptation, "_cross_validate", lambda *given: calls.append(1) or cross_validate(*given))
+    support = [Example(words=("Ada", "left"), tags=("B-PER", "O"))] * sentences
+    head = adaptation.refit(EntityTagger(2, ["PER"]), [torch.eye(2)] * sentences, support, 0, torch.float32)
+    assert head.predict(torch.eye(2), support[:1]).tags == [("B-PER", "O")]
+    assert bool(calls) == is_cross_validated

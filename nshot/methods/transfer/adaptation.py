@@ -10,13 +10,16 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from nshot.example import Example
-from nshot.methods.transfer.heads import Head, LinearHead
+from nshot.methods.transfer.heads import EntityTagger, Head, LinearHead
+from nshot.metrics.spans import spans
 from nshot.models import hardware, training
 
 FREEDOMS = (0.3, 1.0, 3.0, 10.0, 30.0)
 """Priors on how far a logit may move from the source head's, as a standard deviation."""
 SINGLE_EXAMPLE_FREEDOM = 3.0
 FOLDS = 3
+FEW_ENTITIES, FEW_ENTITIES_FREEDOM = 200, 1.0
+"""With fewer entities, cross-validation mostly scores the words outside them, and lets the head move too far."""
 
 PARSER_STEPS, PARSER_SENTENCES, PARSER_RATE, PARSER_PULL = 24, 12, 1e-3, 0.01
 
@@ -48,7 +51,10 @@ def _refit_linear(head: LinearHead, vectors: Sequence[torch.Tensor], support: Se
     basis = np.linalg.qr(inputs.T)[0] if len(inputs) < inputs.shape[1] // 2 else None
     if basis is not None:
         inputs = inputs @ basis
-    freedom, start = _cross_validate(inputs, logits, targets, folds)
+    if isinstance(head, EntityTagger) and sum(len(spans(head.gold(own))) for own in support) < FEW_ENTITIES:
+        freedom, start = FEW_ENTITIES_FREEDOM, np.zeros((inputs.shape[1], logits.shape[1]), np.float32)
+    else:
+        freedom, start = _cross_validate(inputs, logits, targets, folds)
     change = _fit(inputs, logits, targets, freedom, start)
     if basis is not None:
         change = basis @ change

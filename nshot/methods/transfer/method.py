@@ -54,6 +54,7 @@ class Transfer(Method[Settings, Options]):
 
         # Examples that it was trained on teach it nothing more, and adapting to them lowers its score.
         knows_the_support = cell.support_language == source_language and task.support_splits[0] == "train"
+        adapts = bool(cell.shots) and not knows_the_support
         setting = None
         if _is_in_language(source_language, cell.language, task.is_own):
             setting = "translate-train" if task.translated_train else "in-language"
@@ -65,7 +66,8 @@ class Transfer(Method[Settings, Options]):
             selection_language=selection_language,
             gold_pos=settings.gold_pos,
             precision=settings.precision,
-            adaptation=adaptation if cell.shots and not knows_the_support else None,
+            adaptation=adaptation if adapts else None,
+            counts_entities=(adapts and adaptation == "head" and task.kind == "entities") or None,
         )
         return Design(
             options=options,

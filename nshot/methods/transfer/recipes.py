@@ -69,6 +69,8 @@ class Options(Frozen):
     gold_pos: bool
     precision: Precision
     adaptation: Adaptation | None = None
+    counts_entities: Literal[True] | None = None
+    """How far the head may move depends on the number of entities in the support set."""
 
 
 def usual_adaptation(kind: Kind) -> Adaptation:
