@@ -12,7 +12,7 @@ from nshot.methods.transfer import adaptation, top_layer
 from nshot.methods.transfer.checkpoint import Checkpoint
 from nshot.methods.transfer.fine_tuned import FineTuned, new_head
 from nshot.methods.transfer.heads import Head, TextClassifier
-from nshot.methods.transfer.recipes import Options
+from nshot.methods.transfer.recipes import Options, usual_adaptation
 from nshot.models import hardware, tensor_files, training
 from nshot.models.encoder import Encoder
 from nshot.models.settings import Hyperparameters
@@ -86,12 +86,14 @@ class TransferLearner(Learner[Options]):
         return inputs, support
 
     def _cache(self, language: str) -> VectorCache:
-        checkpoint = self._checkpoint
+        checkpoint, options = self._checkpoint, self.setup.options
 
         def encoder() -> Encoder:
             """Where tuning may follow, the texts go through the lower layers here, and never again."""
-            may_be_tuned = self.setup.kind == "classification" and self.setup.upcoming.support
-            return (may_be_tuned and self._top_layer()) or checkpoint.loaded()[0]
+            coming = options.adaptation or usual_adaptation(options.source_task, self.setup.kind)
+            if coming == "top-layer" and self.setup.upcoming.support and (top := self._top_layer()):
+                return top
+            return checkpoint.loaded()[0]
 
         return self.setup.shared.once(
             (checkpoint.folder, language), lambda: VectorCache(encoder, language, checkpoint.point.pooling)

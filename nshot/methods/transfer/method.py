@@ -30,7 +30,7 @@ class Transfer(Method[Settings, Options]):
     def design(self, cell: Cell[Settings]) -> Design[Options]:
         settings, data, task = cell.settings, cell.data, cell.data.task
         require(task.kind == "parsing" or not settings.gold_pos, "gold_pos applies to parsing only.")
-        adaptation = settings.adaptation or recipes.usual_adaptation(task.kind)
+        adaptation = settings.adaptation or recipes.usual_adaptation(task.id, task.kind)
         require(task.kind == "classification" or adaptation != "top-layer", "top-layer adapts classifiers only.")
         trains_itself = task.is_own and len(task.languages) == 1
         source_language = settings.source_language or ("own" if trains_itself else "en")
@@ -79,7 +79,8 @@ class Transfer(Method[Settings, Options]):
 
     def choices(self, options: Options, circumstances: Circumstances) -> list[Choice]:
         source, task = options.source_language, circumstances.task
-        recipe, overrides = recipes.nearest(options.grid, task.id if task else "", circumstances.kind)
+        task_id = task.id if task else ""
+        recipe, overrides = recipes.nearest(options.grid, task_id, circumstances.kind)
         if task is None and "epochs" not in circumstances.given:  # a small file is trained for longer by default
             overrides.pop("epochs", None)
         found = []
@@ -91,7 +92,7 @@ class Transfer(Method[Settings, Options]):
             found.append(Choice("select_on", "target", "selected on target dev"))
         if options.gold_pos:
             found.append(Choice("gold_pos", "true", "gold POS"))
-        if options.adaptation and options.adaptation != recipes.usual_adaptation(circumstances.kind):
+        if options.adaptation and options.adaptation != recipes.usual_adaptation(task_id, circumstances.kind):
             found.append(Choice("adaptation", options.adaptation, f"{options.adaptation.replace('-', ' ')} adapted"))
         if options.precision == "float32":
             found.append(Choice("precision", "float32", "float32"))

@@ -73,8 +73,11 @@ class Options(Frozen):
     """How far the head may move depends on the number of entities in the support set."""
 
 
-def usual_adaptation(kind: Kind) -> Adaptation:
-    return "top-layer" if kind == "classification" else "head"
+def usual_adaptation(task: str, kind: Kind) -> Adaptation:
+    """The top layer's constants were chosen on single texts, and not on XNLI's pairs."""
+    if kind == "classification" and task != "xnli":
+        return "top-layer"
+    return "head"
 
 
 def lengthened(point: Hyperparameters, tokens: float) -> Hyperparameters:
