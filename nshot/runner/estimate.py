@@ -18,7 +18,7 @@ from nshot.runner.runs import Learners, Run, Sweep, Trial
 
 OPERATIONS_TO_READ, OPERATIONS_TO_TRAIN = 2, 6
 """The operations that each token costs for each weight."""
-SHARE_OF_PRODUCT_RATE = 0.5
+SHARE_OF_PRODUCT_RATE = 0.7
 """Whole runs reach about this share. docs/clusters.md compares such estimates with real times."""
 COLUMNS = ["task", "method", "model", "variant", "stored", "left", "trainings", "requests", "pflop", "minutes"]
 

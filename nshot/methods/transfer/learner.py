@@ -18,6 +18,8 @@ from nshot.models.encoder import Encoder
 from nshot.models.settings import Hyperparameters
 from nshot.models.vector_cache import VectorCache
 
+SHARE_TUNED = 1 / 3
+"""For estimates. Only a fit shows whether its top layer needs tuning: few do on topics, and most on tweets."""
 ENCODER_EPOCHS = 10
 ENCODER_ADAPTATION = {
     "learning_rate": 3e-5,
@@ -63,13 +65,14 @@ class TransferLearner(Learner[Options]):
         return [Checkpoint(self.setup, point) for point in self.setup.options.grid]
 
     def tokens_per_fit(self, support: Sequence[Example], labels: Sequence[str], inputs: Sequence[Example]) -> float:
-        """Training on a token takes as long as reading three. This assumes that a top layer needs its tuning."""
+        """Training on a token takes as long as reading three."""
         if self.setup.options.adaptation == "encoder":
             return 3 * ENCODER_EPOCHS * tokens_in(support) + tokens_in(inputs)
         if self.setup.options.adaptation != "top-layer" or not top_layer.has_enough(support, labels):
             return 0.0
         trained = top_layer.step_count(len(support)) * top_layer.TEXTS_PER_STEP * tokens_in(support) / len(support)
-        return float((3 * trained + tokens_in(inputs)) / self.setup.model.config().get("num_hidden_layers", 12))
+        layers = int(self.setup.model.config().get("num_hidden_layers", 12))
+        return SHARE_TUNED * (3 * trained + tokens_in(inputs)) / layers
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
