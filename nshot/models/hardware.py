@@ -85,22 +85,30 @@ class OneDnnLinear(nn.Module):
     torch sends float32 products to MKL, which leaves half of an AMD processor's width unused.
     """
 
+    weight: torch.Tensor
+    bias: torch.Tensor | None
+    operand: torch.Tensor
+    """The weight, in the product's type and layout."""
+
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
         self.dtype = dtype
         self.activation = ("none", "")
         """oneDNN's name for a function that is applied while the product is still in cache, and its variant."""
-        self.weight = self._operand = weight.detach().contiguous()
-        self.bias = None if bias is None else bias.detach().to(dtype)
+        weight = operand = weight.detach().contiguous()
         if dtype != weight.dtype:  # the conversion makes a copy anyway, so lay that out as oneDNN likes it
-            self._operand = torch.ops.mkldnn._reorder_linear_weight(self.weight.to(dtype), 1024)
+            operand = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 1024)
+        # As buffers, they are shared by a copy of the modules. torch cannot copy a tensor in oneDNN's layout.
+        self.register_buffer("weight", weight, persistent=False)
+        self.register_buffer("operand", operand, persistent=False)
+        self.register_buffer("bias", None if bias is None else bias.detach().to(dtype), persistent=False)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs.to(self.dtype).contiguous()
         if not inputs.numel():
             return inputs.new_empty(*inputs.shape[:-1], len(self.weight))
         function, variant = self.activation
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._operand, self.bias, function, [], variant)
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.operand, self.bias, function, [], variant)
 
 
 def speed_up_inference(module: nn.Module, dtype: torch.dtype = torch.float32) -> None:

@@ -86,3 +86,11 @@ def test_with_one_shot_or_a_frozen_top_layer_the_head_is_refitted(fitted, monkey
 def test_a_tagger_has_no_such_adaptation(transfer):
     with pytest.raises(NshotError, match="adapts classifiers only"):
         transfer(task="toy-tagging", shots=1, adaptation="top-layer")
+
+
+def test_tuning_in_the_default_precision_agrees_with_float32(fitted):
+    """On a processor with bfloat16, the lower layers' weights are then in a layout that torch cannot copy."""
+    inputs, (plain, tuned) = fitted("de", [0, 4], precision="mixed")
+    _, [exact] = fitted("de", [4])
+    assert not np.allclose(scores(plain, inputs), scores(tuned, inputs), atol=1e-3)
+    assert np.mean(scores(tuned, inputs).argmax(1) == scores(exact, inputs).argmax(1)) > 0.9
