@@ -11,6 +11,7 @@ from nshot.cli import app
 from nshot.errors import NshotError
 from nshot.methods.tf_idf.learner import Regression
 from nshot.models.shared import Shared
+from nshot.runner import estimate
 from nshot.runner.execute import execute
 from nshot.runner.experiment import grid_of
 from nshot.runner.plan import plan_of
@@ -18,6 +19,7 @@ from nshot.runner.sinks import MemorySink
 from nshot.runner.worker import LocalWorker
 from nshot.store import files
 from nshot.store.commands import command_of
+from tests import toy
 from tests.conftest import stored
 
 
@@ -90,6 +92,14 @@ def test_a_dry_run_counts_what_is_left_and_computes_nothing(prompt, transfer, co
     [row] = prompt(shots=[0, 1], seeds=[0, 1], dry_run=True).itertuples()
     assert (row.stored, row.left, computed) == (1, 2, [(0, 0)])
     assert transfer(epochs=[1, 2], dry_run=True)["trainings"].tolist() == [2]
+
+
+def test_a_dry_run_counts_the_texts_that_two_sweeps_share_once(toy_data, tiny_bert, monkeypatch):
+    monkeypatch.setattr(estimate, "_layer_weights", lambda model: 10**12)  # or the tiny model's work rounds to 0
+    file = toy.write("two.toml", "[[grid]]\nshots = 2\n[[grid]]\nshots = 1\n")
+    left = nshot.run(file, method="prototypes", task="mldoc", model=tiny_bert, languages="de", dry_run=True)
+    first, second = left["pflop"]
+    assert first > second == 0
 
 
 def test_a_results_command_computes_its_runs_again(prompt, tiny_gpt, capsys):
