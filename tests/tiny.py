@@ -31,6 +31,10 @@ def language_model(folder, model_type, window=256, adds_bos=False, erases_newlin
     special = {"bos_token": "<s>", "eos_token": "<s>", "chat_template": CHAT if adds_bos else None}
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
     settings = {"num_key_value_heads": 2, "head_dim": 16, "initializer_range": 0.3, "max_position_embeddings": window}
+    if model_type == "falcon":  # its config computes this
+        del settings["head_dim"]
+    if model_type == "gptj":  # its default is wider than a head
+        settings["rotary_dim"] = 8
     ids = {"vocab_size": len(vocabulary), "bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
     return _save(AutoModelForCausalLM, AutoConfig.for_model(model_type, **SIZES | settings | ids | changes), folder)
 

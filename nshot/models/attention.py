@@ -10,7 +10,7 @@ from transformers.masking_utils import sdpa_mask
 from nshot.models.hardware import onednn_product
 
 NAME = "nshot"
-UNSUITED = ("bloom", "gemma2", "xglm")
+UNSUITED = ("bloom", "falcon", "gemma2", "gptj", "xglm")
 """These have attention code of their own, or cap its scores."""
 SCORES_PER_THREAD = 200_000
 """A block of this many attention scores stays in a core's cache."""

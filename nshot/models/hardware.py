@@ -93,6 +93,7 @@ class OneDnnLinear(nn.Module):
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
         super().__init__()
         self.dtype = dtype
+        self.out_features, self.in_features = weight.shape
         self.activation = ("none", "")
         """oneDNN's name for a function that is applied while the product is still in cache, and its variant."""
         weight = operand = weight.detach().contiguous()
@@ -106,25 +107,31 @@ class OneDnnLinear(nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs.to(self.dtype).contiguous()
         if not inputs.numel():
-            return inputs.new_empty(*inputs.shape[:-1], len(self.weight))
+            return inputs.new_empty(*inputs.shape[:-1], self.out_features)
         function, variant = self.activation
         return torch.ops.mkldnn._linear_pointwise(inputs, self.operand, self.bias, function, [], variant)
 
 
-def speed_up_inference(module: nn.Module, dtype: torch.dtype = torch.float32) -> None:
-    """Swaps layers for oneDNN's, which compute the same. No gradient can pass through them afterwards."""
-    for name, child in module.named_children():
+def use_onednn_products(network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
+    """Swaps linear layers for oneDNN's, which compute the same. No gradient can pass through them afterwards."""
+    for name, child in network.named_children():
         if type(child) is nn.Linear:
-            setattr(module, name, OneDnnLinear(child.weight, child.bias, dtype))
+            setattr(network, name, OneDnnLinear(child.weight, child.bias, dtype))
         elif isinstance(child, Conv1D):
-            setattr(module, name, OneDnnLinear(child.weight.T, child.bias, dtype))
+            setattr(network, name, OneDnnLinear(child.weight.T, child.bias, dtype))
         else:
-            speed_up_inference(child, dtype)
-    for layer_name, function_name in _FUNCTION_AFTER.items():
-        layer, function = getattr(module, layer_name, None), type(getattr(module, function_name, None))
-        if isinstance(layer, OneDnnLinear) and function in _IN_ONEDNN:
-            layer.activation = _IN_ONEDNN[function]
-            setattr(module, function_name, nn.Identity())
+            use_onednn_products(child, dtype)
+
+
+def speed_up_inference(network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
+    """oneDNN then also applies the function after a product. That is wrong where anything stands between the two."""
+    use_onednn_products(network, dtype)
+    for module in list(network.modules()):
+        for layer_name, function_name in _FUNCTION_AFTER.items():
+            layer, function = getattr(module, layer_name, None), type(getattr(module, function_name, None))
+            if isinstance(layer, OneDnnLinear) and function in _IN_ONEDNN:
+                layer.activation = _IN_ONEDNN[function]
+                setattr(module, function_name, nn.Identity())
 
 
 def product_rate(dtype: torch.dtype, seconds: float) -> float:

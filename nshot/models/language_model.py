@@ -25,11 +25,12 @@ TEXTS_AT_ONCE = 64
 
 
 def engine_for(network: Any) -> Engine:
-    if network.config.is_encoder_decoder:
-        return EncoderDecoderEngine(network)
+    in_onednn = network.dtype == torch.float32 and hardware.prefers_onednn()
     if not can_pack(network.config):
-        return BatchedEngine(network)
-    if network.dtype == torch.float32 and hardware.prefers_onednn():
+        if in_onednn:
+            hardware.use_onednn_products(network)
+        return EncoderDecoderEngine(network) if network.config.is_encoder_decoder else BatchedEngine(network)
+    if in_onednn:
         hardware.speed_up_inference(network)
         if network.config.model_type not in attention.UNSUITED:
             network.set_attn_implementation(attention.NAME)

@@ -22,8 +22,8 @@ CHUNK, CHUNK_ON_A_GPU = 384, 2048
 """Tokens per pass. Fewer slow the matrix products down, and more waste attention on masked tokens."""
 
 PACKABLE = frozenset(
-    {"bloom", "gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo", "olmo2"}
-    | {"phi", "phi3", "qwen2", "qwen3", "smollm3", "xglm"}
+    {"bloom", "cohere", "falcon", "gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "gptj", "granite", "llama"}
+    | {"mistral", "olmo", "olmo2", "opt", "phi", "phi3", "qwen2", "qwen3", "smollm3", "stablelm", "xglm"}
 )
 """Each is tested. Packing is silently wrong for models with convolutions or recurrence, so this is a list of what is
 known to work."""
@@ -38,7 +38,8 @@ def has_fixed_positions(config: Any) -> bool:
 
 def can_pack(config: Any) -> bool:
     looks_ahead = getattr(config, "use_bidirectional_attention", False)
-    return config.model_type in PACKABLE and not looks_ahead and has_fixed_positions(config)
+    counts_keys = getattr(config, "alibi", False)  # some Falcons take a key's position from its place in the row
+    return config.model_type in PACKABLE and not looks_ahead and not counts_keys and has_fixed_positions(config)
 
 
 @dataclass

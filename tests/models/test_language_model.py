@@ -23,6 +23,7 @@ UNPACKABLE = {
     "lfm2": {"layer_types": ["conv", "full_attention"]},
     "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention"]},
     "mamba": {},
+    "falcon": {"alibi": True},
     "llama": {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 1e4}},
 }
 
