@@ -55,6 +55,11 @@ class ModelRef:
     def is_sentence_encoder(self) -> bool:
         return not facts(self.name).plain_encoder and self.file(MODULES) is not None
 
+    def has_word_pieces(self) -> bool:
+        """Such a tokenizer, like BERT's, marks the pieces that continue a word. Others mark the space before it."""
+        file = self.file("tokenizer.json")
+        return file is not None and _marks_continuations(file, self.revision)
+
     def config(self) -> dict[str, Any]:
         file = self.file("config.json")
         return dict(json.loads(file.read_bytes())) if file else {}
@@ -108,6 +113,11 @@ def _hub_file(model: str, revision: str, name: str) -> Path | None:
             ):
                 raise  # the Hub was not reached, so nobody knows whether the file exists
             return None
+
+
+@cache
+def _marks_continuations(tokenizer: Path, _revision: str) -> bool:
+    return bool(json.loads(tokenizer.read_bytes())["model"].get("continuing_subword_prefix"))
 
 
 def _model_files(folder: Path) -> dict[str, Path]:

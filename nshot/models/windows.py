@@ -4,7 +4,11 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile
 from typing import Any
+
+BARE_SPACES = ["▁", "Ġ"]
+"""SentencePiece's and byte-level tokenizers' pieces for a space. A word is read from its first piece after these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +55,9 @@ def sentence_windows(tokenizer: Any, sentences: Sequence[Sequence[str]], length:
     # Each word is split on its own, so alignment never depends on offsets. The space is for byte-level tokenizers.
     vocabulary = sorted({word for sentence in sentences for word in sentence})
     split = tokenizer([f" {word}" for word in vocabulary], add_special_tokens=False, split_special_tokens=True)
+    bare_spaces = set(tokenizer.convert_tokens_to_ids(BARE_SPACES)) - {tokenizer.unk_token_id}
     pieces = {
-        word: ids[: room // 4] or [tokenizer.unk_token_id]
+        word: list(dropwhile(bare_spaces.__contains__, ids))[: room // 4] or [tokenizer.unk_token_id]
         for word, ids in zip(vocabulary, split["input_ids"], strict=True)
     }
 

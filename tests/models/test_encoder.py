@@ -1,12 +1,13 @@
 import pytest
 import torch
-from transformers import AutoModel
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import AutoModel, PreTrainedTokenizerFast
 
 from nshot.example import Example
 from nshot.models.encoder import Encoder
 from nshot.models.hardware import BitDropout
 from nshot.models.hub import find_model
-from nshot.models.windows import parts_with_little_padding, size
+from nshot.models.windows import parts_with_little_padding, sentence_windows, size
 from tests import tiny
 
 
@@ -28,6 +29,17 @@ def test_a_word_with_no_subwords_keeps_its_place(encoder):
 
 def test_a_word_that_the_tokenizer_splits_or_reserves_is_one_word(encoder):
     assert first_subwords(encoder, ["a,b", "10 000", "[SEP]", "z"]) == ["a", "1", "[", "z"]
+
+
+@pytest.mark.parametrize(("splitter", "space"), [(pre_tokenizers.Metaspace(), "▁"), (pre_tokenizers.ByteLevel(), "Ġ")])
+def test_a_word_is_never_read_from_a_bare_space(splitter, space):
+    pieces = Tokenizer(models.Unigram([(piece, -1.0) for piece in ("<unk>", space, f"{space}a", "b", ",")], unk_id=0))
+    pieces.pre_tokenizer = splitter
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces, unk_token="<unk>")
+    assert tokenizer.tokenize(" b") == [space, "b"]
+    [[window]] = sentence_windows(tokenizer, [["ab", "bb", ",", ""]], 64)
+    assert tokenizer.convert_ids_to_tokens(window.tokens) == [f"{space}a", "b", "b", "b", ",", "<unk>"]
+    assert window.word_starts == [0, 2, 4, 5]
 
 
 @pytest.mark.parametrize("count", [1, 20, 21, 22, 600])

@@ -143,6 +143,14 @@ def test_a_new_method_version_makes_a_new_run(toy_data, tiny_gpt, monkeypatch):
     assert run_id(method="in-context", model=tiny_gpt) != original
 
 
+def test_only_taggers_whose_tokenizer_has_bare_spaces_are_marked_as_dropping_them(toy_data, tiny_bert, tiny_gpt):
+    def drops(task, model):
+        [run] = plan_of([grid_of({"method": "transfer", "task": task, "model": model, **GRID})], Shared()).runs
+        return run.spec.options.drops_bare_spaces
+
+    assert [drops("conll", tiny_gpt), drops("conll", tiny_bert), drops("mldoc", tiny_gpt)] == [True, None, None]
+
+
 def test_settings_that_change_nothing_make_no_new_run(toy_data, tiny_gpt):
     base = {"method": "in-context", "model": tiny_gpt, "shots": 0}
     assert run_id(**base) == run_id(**base, seeds=7, limit=10_000, ways=4, shot_unit="total", dtype="float32")

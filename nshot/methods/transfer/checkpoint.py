@@ -41,6 +41,8 @@ class Checkpoint(Training):
         }
         if self.source.task.is_own:  # a built-in task's declaration fixes these
             self._description |= {"kind": self.source.task.kind, "labels": self.source.labels}
+        if setup.options.drops_bare_spaces:
+            self._description["drops_bare_spaces"] = True
         self.folder = setup.shared.training_folder(digest(self._description))
 
     @cached_property

@@ -68,6 +68,7 @@ class Transfer(Method[Settings, Options]):
             precision=settings.precision,
             adaptation=adaptation if adapts else None,
             counts_entities=(adapts and adaptation == "head" and task.kind == "entities") or None,
+            drops_bare_spaces=(task.kind in WORD_KINDS and not cell.model.has_word_pieces()) or None,
         )
         return Design(
             options=options,

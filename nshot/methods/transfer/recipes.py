@@ -71,6 +71,8 @@ class Options(Frozen):
     adaptation: Adaptation | None = None
     counts_entities: Literal[True] | None = None
     """How far the head may move depends on the number of entities in the support set."""
+    drops_bare_spaces: Literal[True] | None = None
+    """The tokenizer can start a word with a piece that is only a space, and such pieces are left out."""
 
 
 def usual_adaptation(task: str, kind: Kind) -> Adaptation:
