@@ -41,6 +41,7 @@ else:
     if by == "family":  # a family's mean would otherwise mix tasks and their metrics
         task = links.one("Task", "families-of", bitext.tasks_of(gains), labels.task_title, "sib200", width=280)
         gains = bitext.gains([result for result in results if result.task == task], bitext.BREAKDOWNS[by])
+    st.markdown(bitext.summary(gains))
     charts.show(bitext.figure(gains, palette), "bitext")
     st.caption(
         "Bitext is parallel text, and ♠ marks an encoder that was trained with it. Each point is a mean over the "

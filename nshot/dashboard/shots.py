@@ -44,7 +44,7 @@ def by_language(results: Sequence[Result], with_published: Sequence[Result]) -> 
     if tests := paired.at_equal_labels(results):
         st.subheader("Which differences are significant?", anchor=False)
         st.caption(
-            f"{sum(test.p_holm < LEVEL for test in tests)} of these {len(tests)} are, at the {LEVEL:.0%} level. The "
+            f"At the {LEVEL:.0%} level, {sum(test.p_holm < LEVEL for test in tests)} of these {len(tests)}. The "
             "tests are paired: between systems with the same queries and number of labelled examples. They cover the "
             "support sets, and p has Holm's correction across the languages shown."
         )

@@ -1,11 +1,13 @@
 """What other encoders gain over mBERT, where they were trained and scored alike."""
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from nshot import languages
 from nshot.dashboard.charts import style
 from nshot.methods.transfer.method import TRANSFER
+from nshot.models.known import facts
 from nshot.report import labels
 from nshot.report.series import grouped, headline
 from nshot.store.averages import Gain, gain_of
@@ -44,6 +46,37 @@ def gains(results: Sequence[Result], breakdown: Breakdown) -> Gains:
 
 def tasks_of(found: Gains) -> list[str]:
     return sorted({ours.task for own in found.values() for gain in own.values() for ours, _ in gain.pairs})
+
+
+def summary(found: Gains) -> str:
+    """Each encoder against mBERT, and then each one with bitext against each other one without."""
+    said = []
+    for own in found.values():
+        row, largest = max(own.items(), key=lambda item: item[1].estimate.value)
+        said.append(_standing(list(own.values())))
+        if len(own) > 1 and largest.estimate.low > 0:
+            said.append(f"Its largest gain is {labels.gain(largest)}, in the row “{row}”.")
+    for ours, theirs in permutations(found.values(), 2):
+        direct = [gain_of(_results(ours[row]), _results(theirs[row])) for row in ours if row in theirs]
+        if shared := [gain for gain in direct if gain]:
+            one, other = shared[0].pairs[0]
+            if facts(one.model).uses_bitext and not facts(other.model).uses_bitext:
+                said.append(_standing(shared))
+    return " ".join(said)
+
+
+def _results(gain: Gain) -> list[Result]:
+    return [ours for ours, _ in gain.pairs]
+
+
+def _standing(rows: Sequence[Gain]) -> str:
+    """An encoder is ahead or behind only where its interval leaves 0 out."""
+    ahead, behind = sum(gain.estimate.low > 0 for gain in rows), sum(gain.estimate.high < 0 for gain in rows)
+    ours, theirs = map(labels.model, rows[0].pairs[0])
+    if len(rows) == 1:
+        return f"{ours} differs from {theirs} by {labels.gain(rows[0])}."
+    lead = f"{ours} is clearly ahead of {theirs} in {ahead or 'none'} of {len(rows)} rows"
+    return f"{lead}, and behind in {behind or 'none'}."
 
 
 def figure(found: Gains, palette: style.Palette) -> style.Chart:

@@ -69,7 +69,8 @@ def summary(baseline: Row, rivals: Sequence[Row]) -> str:
         gap = fmean(ours.value - theirs.value for ours, theirs in pairs)
         parts.append(f"{gap:+.1f} for {who}" + (f" ({remarks})" if remarks else ""))
     on_average = " on average" if len(baseline.results) > 1 else ""
-    start = f"The baseline, {labels.system_and_method(baseline.first)}, scores {_mean(baseline):.1f}{on_average}."
+    name = labels.system_and_method(baseline.first) + (" as published" if baseline.first.is_published else "")
+    start = f"The baseline, {name}, scores {_mean(baseline):.1f}{on_average}."
     return f"{start} The difference is {labels.in_words(parts)}."
 
 
