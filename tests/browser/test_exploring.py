@@ -30,7 +30,8 @@ def test_every_page_opens_and_a_phone_needs_no_sideways_scrolling(public_site, v
 def test_filters_survive_a_change_of_page_and_a_shared_link_opens_the_same_view_on_a_cold_server(host, visit):
     with host(NSHOT_PUBLIC_URL="https://example.org/") as (url, _):
         page = visit(f"{url}/baselines")
-        expect(page.locator(".legendtext").filter(has_text=re.compile("XLM|LASER"))).to_have_count(3)
+        rivals = page.locator(".legendtext").filter(has_text=re.compile("XLM|LASER|LaBSE"))
+        expect(rivals).to_contain_text(["XLM (MLM+TLM)", "XLM (MLM)", "LASER", "LaBSE", "XLM-R"])
         choose(page, "stSidebar", "Language", "Swahili")
         expect(page.locator(".sheet thead")).not_to_contain_text("German")
         page.get_by_role("link", name="Shots").click()
