@@ -4,7 +4,6 @@ python -m benchmarks.gpu
 """
 
 import logging
-import random
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -12,11 +11,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
 
 import nshot
 from benchmarks.measuring import report, seconds
+from benchmarks.random_models import prompts_with_labels, save_model, sentences
 from nshot.example import Example
 from nshot.methods.transfer.heads import Tagger
 from nshot.methods.transfer.recipes import Settings
@@ -34,25 +33,7 @@ LLAMA_1B = {
     "num_key_value_heads": 8,
     "tie_word_embeddings": True,
 }
-WORDS = [f"w{number}" for number in range(20_000)]
 QUERIES, SENTENCES, BATCH_SIZES = 1000, 10_000, (16, 64, 256)
-LABELS = (" w1", " w2")
-
-
-def save_model(folder: str, auto_class: Any, config: Any) -> None:
-    """With a token for each word."""
-    tokenizer = Tokenizer(models.WordLevel({word: n for n, word in enumerate(["<s>", "<unk>", *WORDS])}, "<unk>"))
-    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    special = dict.fromkeys(["bos_token", "eos_token", "pad_token"], "<s>")
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special).save_pretrained(folder)
-    with hardware.device():
-        auto_class.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
-
-
-def sentences(count: int, seed: int) -> list[list[str]]:
-    """They are about as long as SST-2's."""
-    generator = random.Random(seed)
-    return [generator.choices(WORDS, k=generator.randint(8, 42)) for _ in range(count)]
 
 
 def best_seconds(work: Callable[[], object]) -> float:
@@ -69,8 +50,7 @@ def scoring(folder: str) -> list[dict[str, Any]]:
     theirs = HFLM(folder, dtype="bfloat16", device=hardware.device().type, use_kernels=False)
     rows = []
     for count in (0, 32):
-        shown = [word for words in sentences(count, seed=1) for word in words]
-        pairs = [(" ".join(shown + words), label) for words in sentences(QUERIES, seed=0) for label in LABELS]
+        pairs = prompts_with_labels(count, QUERIES)
         ask = partial(theirs.loglikelihood, [Instance("loglikelihood", {}, pair, 0) for pair in pairs], True)
         times = {}
         for theirs.batch_size_per_gpu in BATCH_SIZES if count == 0 else BATCH_SIZES[:2]:  # 256 long ones do not fit
