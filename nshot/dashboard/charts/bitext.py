@@ -1,7 +1,7 @@
 """What other encoders gain over mBERT, where they were trained and scored alike."""
 
 from collections.abc import Callable, Sequence
-from itertools import permutations
+from itertools import product
 from typing import NamedTuple
 
 from nshot import languages
@@ -56,12 +56,12 @@ def summary(found: Gains) -> str:
         said.append(_standing(list(own.values())))
         if len(own) > 1 and largest.estimate.low > 0:
             said.append(f"Its largest gain is {labels.gain(largest)}, in the row “{row}”.")
-    for ours, theirs in permutations(found.values(), 2):
+    with_bitext = [own for model, own in found.items() if facts(model).uses_bitext]
+    without_bitext = [own for model, own in found.items() if not facts(model).uses_bitext]
+    for ours, theirs in product(with_bitext, without_bitext):
         direct = [gain_of(_results(ours[row]), _results(theirs[row])) for row in ours if row in theirs]
         if shared := [gain for gain in direct if gain]:
-            one, other = shared[0].pairs[0]
-            if facts(one.model).uses_bitext and not facts(other.model).uses_bitext:
-                said.append(_standing(shared))
+            said.append(_standing(shared))
     return " ".join(said)
 
 
