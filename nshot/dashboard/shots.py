@@ -43,8 +43,9 @@ def by_language(results: Sequence[Result], with_published: Sequence[Result]) -> 
         st.caption("A model is missing where that many shots do not fit its window. Each source has its own prompt.")
     if tests := paired.at_equal_labels(results):
         st.subheader("Which differences are significant?", anchor=False)
+        significant = sum(test.p_holm < LEVEL for test in tests)
         st.caption(
-            f"At the {LEVEL:.0%} level, {sum(test.p_holm < LEVEL for test in tests)} of these {len(tests)}. The "
+            f"The table marks {significant} of {len(tests)} as significant at the {LEVEL:.0%} level. The "
             "tests are paired: between systems with the same queries and number of labelled examples. They cover the "
             "support sets, and p has Holm's correction across the languages shown."
         )

@@ -124,7 +124,7 @@ def use_onednn_products(network: nn.Module, dtype: torch.dtype = torch.float32) 
 
 
 def speed_up_inference(network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
-    """oneDNN then also applies the function after a product. That is wrong where anything stands between the two."""
+    """Uses oneDNN's products, and fuses each with its activation. Only for networks with nothing between the two."""
     use_onednn_products(network, dtype)
     for module in list(network.modules()):
         for layer_name, function_name in _FUNCTION_AFTER.items():
