@@ -33,7 +33,7 @@ def by_language(results: Sequence[Result], with_published: Sequence[Result]) -> 
 
     palette, across, title = filters.visible().palette, 1 if frame.narrow() else 3, _title(results)
     with picture:
-        st.markdown(escape_markdown(_best_in(results, next(code for code in panels if code in _codes(results)))))
+        st.markdown(escape_markdown(best_in(results, next(code for code in panels if code in _codes(results)))))
         charts.show(curves.figure(results, panels, palette, title, across, filters.grouping()), "shots")
     some = f"These are {len(panels)} of {len(available)} languages. Choose others in the sidebar, or see their mean."
     _caption(results, [some] if len(panels) < len(available) else [])
@@ -98,10 +98,15 @@ def _difference(results: Sequence[Result], over: str) -> None:
     )
 
 
-def _best_in(results: Sequence[Result], language: str) -> str:
-    best = max((result for result in results if result.language == language), key=lambda result: result.value)
-    shots = f", with {labels.shots(best)}" if best.shots is not None else ""
-    return f"The highest score here in {languages.name(language)} is {best.value:.1f}{shots}: {curves.legend(best)}."
+def best_in(results: Sequence[Result], language: str) -> str:
+    """Of results that tie, those with the fewest shots are named."""
+    own = [result for result in results if result.language == language]
+    highest = max(round(result.value, 1) for result in own)
+    tied = [result for result in own if round(result.value, 1) == highest]
+    first = min(tied, key=lambda result: result.shots or 0)
+    names = dict.fromkeys(curves.legend(result) for result in tied if labels.shots(result) == labels.shots(first))
+    shots = f", with {labels.shots(first)}" if first.shots is not None else ""
+    return f"The highest score here in {languages.name(language)} is {highest:.1f}{shots}: {labels.in_words([*names])}."
 
 
 def _codes(results: Sequence[Result]) -> set[str]:

@@ -88,7 +88,7 @@ class Training(ABC):
 
     folder: Path
     tokens: float
-    """About how many tokens it trains on."""
+    """It takes about as long as training all the layers on this many tokens."""
 
     @abstractmethod
     def complete(self) -> None:
@@ -155,7 +155,12 @@ def best(trainings: Sequence[Training]) -> int:
     return max(range(len(trainings)), key=lambda number: trainings[number].dev_score())
 
 
-def tokens_in(examples: Iterable[Example], around: int = 2) -> float:
-    """A rough count, for estimates of time. Tokenizers give about one token for four bytes."""
+def tokens_in(examples: Iterable[Example], around: int = 2, multilingual: bool = False) -> float:
+    """A rough count, for estimates of time. Tokenizers give about one token for four bytes.
+
+    A `multilingual` one has pieces in other scripts too, so their extra bytes count half.
+    """
     texts = (" ".join([e.text, e.pair, *e.choices, *e.answers[:1], *e.words]) for e in examples)
+    if multilingual:
+        return sum((len(text.encode()) + len(text)) / 8 + around for text in texts)
     return sum(len(text.encode()) / 4 + around for text in texts)

@@ -64,6 +64,18 @@ class ModelRef:
         file = self.file("config.json")
         return dict(json.loads(file.read_bytes())) if file else {}
 
+    def depth(self) -> int:
+        return self._size("num_hidden_layers", "n_layer", "num_layers", "n_layers")
+
+    def width(self) -> int:
+        return self._size("hidden_size", "n_embd", "d_model", "emb_dim", "dim")
+
+    def _size(self, *names: str) -> int:
+        """Takes the names that the families of models give to one size."""
+        config = self.config()
+        config = config.get("text_config", config)
+        return int(next(config[name] for name in names if name in config))
+
     def load_network(self, loader: Any, **options: Any) -> Any:
         """transformers would fill missing weights with random ones. BERT's pooler may lack them: it is never used."""
         # By default, transformers swaps a GPU's layers for compiled code from the Hub, which no revision here pins.

@@ -74,7 +74,7 @@ def _tokens_read(sweep: Sweep, runs: Sequence[Run], learners: Learners, already_
     unread = [example for text, example in texts.items() if text not in already_read]
     already_read.update(texts)
     fits = sum(learners.of(run, t).tokens_per_fit(t.support, t.labels, t.queries) for run, t in trials)
-    return tokens_in(unread) + fits
+    return tokens_in(unread, multilingual=True) + fits
 
 
 def _in_prompts(sweep: Sweep, run: Run, trial: Trial, shares_prefixes: bool) -> list[Example]:
@@ -87,11 +87,7 @@ def _in_prompts(sweep: Sweep, run: Run, trial: Trial, shares_prefixes: bool) -> 
 
 def _layer_weights(model: ModelRef) -> int:
     """A transformer's layer has about twelve square matrices."""
-    config = model.config()
-    config = config.get("text_config", config)
-    width = next(config[name] for name in ("hidden_size", "n_embd", "d_model", "emb_dim", "dim") if name in config)
-    depth = next(config[name] for name in ("num_hidden_layers", "n_layer", "num_layers", "n_layers") if name in config)
-    return int(12 * depth * width**2)
+    return 12 * model.depth() * model.width() ** 2
 
 
 @cache

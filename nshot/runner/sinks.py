@@ -12,7 +12,7 @@ from nshot import paths
 from nshot.errors import NshotError, require
 from nshot.runner.runs import Run, Unit
 from nshot.store import files
-from nshot.store.catalogue import Catalogue
+from nshot.store.catalogue import Catalogue, open_catalogue
 from nshot.store.details import runs_of
 from nshot.store.results import Result
 from nshot.store.schema import SUMMARY
@@ -86,6 +86,7 @@ class RecomputingSink(FileSink):
         self._stored, self._seen, self._counting = files.finished(), set[str](), threading.Lock()
         self.runs = self.answers = self.changed_answers = 0
         self.largest_difference = 0.0
+        open_catalogue()  # `runs_of` then knows every run that is stored
 
     def finished(self) -> set[str]:
         return set(self._seen)

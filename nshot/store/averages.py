@@ -8,7 +8,7 @@ import numpy as np
 
 from nshot.metrics.contrasts import Estimate, estimate
 from nshot.metrics.intervals import wilson
-from nshot.store.catalogue import sketch_of
+from nshot.store.catalogue import last_catalogue
 from nshot.store.results import Result
 
 SEVERAL = "mul"
@@ -31,7 +31,7 @@ def mean_of(results: Sequence[Result]) -> Result:
     """Takes one series. The mean of published or imported scores has no interval."""
     first, value, low, high = results[0], fmean(result.value for result in results), None, None
     if all(result.query_set for result in results):
-        sketches = list(map(sketch_of, results))
+        sketches = list(map(last_catalogue().sketch, results))
         found = estimate([(1 / len(results), sketch) for sketch in sketches])
         queries = min(sketch.clusters for sketch in sketches)
         ends = wilson(np.array(value / 100), np.array(found.margin / 100) ** 2, np.array(queries))
@@ -59,6 +59,6 @@ def gain_of(ours: Sequence[Result], theirs: Sequence[Result]) -> Gain | None:
     pairs = [(result, other) for result, other in candidates if other and result.shares_queries_with(other)]
     if not pairs:
         return None
-    weight = 1 / len(pairs)
+    weight, sketch_of = 1 / len(pairs), last_catalogue().sketch
     terms = [term for one, other in pairs for term in ((weight, sketch_of(one)), (-weight, sketch_of(other)))]
     return Gain(pairs, estimate(terms))

@@ -175,11 +175,11 @@ def open_catalogue() -> Catalogue:
         return _last_opened[present]
 
 
-def sketch_of(result: Result) -> Sketch:
-    """The last catalogue is no older than the result, so a page with many means need not list the folders for each."""
+def last_catalogue() -> Catalogue:
+    """It is no older than any result at hand, so a page with many tests need not list the folders for each."""
     with _opening:
         catalogue = next(iter(_last_opened.values()), None)
-    return (catalogue or open_catalogue()).sketch(result)
+    return catalogue or open_catalogue()
 
 
 @cache

@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from nshot.store import files
-from nshot.store.catalogue import open_catalogue
+from nshot.store.catalogue import last_catalogue, open_catalogue
 from nshot.store.schema import DETAIL
 
 
 def runs_of(result_id: str) -> pa.Table:
-    """A row per seed, in order, with the columns that the catalogue leaves on disk."""
+    """A row per seed, in order, with the columns that the catalogue leaves on disk. Open the catalogue first."""
     try:
-        tables = [_language(*place) for place in open_catalogue().places[result_id]]
+        tables = [_language(*place) for place in last_catalogue().places[result_id]]
     except FileNotFoundError:  # merged into a newer file just now
+        open_catalogue()
         return runs_of(result_id)
     runs = pa.concat_tables(table.take(np.flatnonzero(table["result_id"].to_numpy() == result_id)) for table in tables)
     return runs.take(np.unique(runs["seed"].to_numpy(), return_index=True)[1])

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import plotly.graph_objects as go
 import pytest
@@ -11,6 +12,7 @@ from nshot import paths
 from nshot.dashboard.findings import COMPARISONS, findings
 from nshot.dashboard.running import job
 from nshot.dashboard.running.order import Order
+from nshot.dashboard.shots import best_in
 from tests import toy
 from tests.conftest import stored
 
@@ -173,3 +175,11 @@ for page in {[*EXPLORE, "methods", "playground", "your-data", "run"]}:
 print(sorted({{"torch", "transformers", "plotly"}} & sys.modules.keys()))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "['plotly']"
+
+
+def test_of_tied_scores_the_sentence_names_every_system_that_needs_the_fewest_shots():
+    filters = {"task": "sib200", "method": "transfer", "language": "de", "origin": "shipped"}
+    results = [replace(r, value=90.01 + r.shots / 1000) for r in stored(**filters) if r.is_headline]
+    sentence = best_in(results, "de")
+    assert "is 90.0, with 0 shots:" in sentence
+    assert [sentence.count(name) for name in ("mBERT", "XLM-R", "LaBSE")] == [1, 1, 1]

@@ -120,7 +120,7 @@ def figure(
                 y=where if upright else gaps,
                 mode="markers+text",
                 marker=palette.marker(rival.first, size=9, repeat=repeat),
-                text=["≠" if why else "" for why in apart],
+                text=["≠" if why and not all(apart) else "" for why in apart],  # otherwise, the legend has the mark
                 textposition="middle right" if upright else "top center",
                 name=style.text(f"{name(rival, task)} ≠" if all(apart) else name(rival, task)),
                 hovertext=[

@@ -14,11 +14,11 @@ from nshot.store.results import Result
 Chart = dict[str, Any]
 
 COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
-    *("#7B68C8", "#999933", "#A6761D", "#AA4499", "#44AA99", "#CC6677"),
-    *("#4D9221", "#8C564B", "#17BECF", "#C51B7D"),
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00"),
+    *("#999933", "#8F55D6", "#8C564B", "#17BECF", "#C51B7D", "#4D9221"),
+    *("#56B4E9", "#A6761D", "#CC6677", "#44AA99", "#7B68C8"),
 )
-"""These are mostly Okabe and Ito's palette and then Tol's, both made for colour-blind readers."""
+"""The methods' own come first, from Okabe and Ito's palette for colour-blind readers. The least alike follow."""
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "star", "cross", "hexagon")
 GREY = "#8A8F98"
 BLUES = [[0, "#FAFCFE"], [0.5, "#C6E1F3"], [1, "#3F97D3"]]

@@ -47,7 +47,9 @@ class Checkpoint(Training):
 
     @cached_property
     def tokens(self) -> float:  # type: ignore[override]
-        return self.point.epochs * tokens_in(self.source.examples)
+        """A frozen layer only reads, which is a third of the work of training."""
+        frozen_share = (self.point.frozen_layers or 0) / self._setup.model.depth()
+        return self.point.epochs * tokens_in(self.source.examples) * (1 - 2 / 3 * frozen_share)
 
     def complete(self) -> None:
         """Where a dev split selects, a stored dev score completes it, since only the best one's weights are needed."""

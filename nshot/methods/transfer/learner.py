@@ -71,8 +71,7 @@ class TransferLearner(Learner[Options]):
         if self.setup.options.adaptation != "top-layer" or not top_layer.has_enough(support, labels):
             return 0.0
         trained = top_layer.step_count(len(support)) * top_layer.TEXTS_PER_STEP * tokens_in(support) / len(support)
-        layers = int(self.setup.model.config().get("num_hidden_layers", 12))
-        return SHARE_TUNED * (3 * trained + tokens_in(inputs)) / layers
+        return SHARE_TUNED * (3 * trained + tokens_in(inputs)) / self.setup.model.depth()
 
     @cached_property
     def _checkpoint(self) -> Checkpoint:
