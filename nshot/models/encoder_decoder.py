@@ -1,5 +1,6 @@
 """The engine for models such as T5. Their encoder reads both ways, so prompts share nothing but a query's labels do."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -29,21 +30,28 @@ class EncoderDecoderEngine:
         groups = list(by_context.values())
         contexts = [requests[group[0]].tokens[: -requests[group[0]].scored] for group in groups]
         scores: dict[int, Likelihood] = {}
-        for batch, states, mask in self._encoded(contexts, max(map(len, groups)), "Scoring"):
+        for batch, states, mask in self._encoded(contexts, "Scoring"):
+            # The first step projects each prompt for the decoder's attention, which is most of the decoder's work.
+            first = self._decode(torch.full((len(batch), 1), self.start, device=mask.device), states, mask, None)
             rows = [(row, index) for row, number in enumerate(batch) for index in groups[number]]
+            rows.sort(key=lambda row: requests[row[1]].scored)
             size = max(1, BATCH_TOKENS // mask.shape[1])
             for start in range(0, len(rows), size):
                 owners, indices = map(list, zip(*rows[start : start + size], strict=True))
                 targets = [requests[index].tokens[-requests[index].scored :] for index in indices]
-                inputs = self._padded([np.append(self.start, target[:-1]) for target in targets])
-                logits = self._decode(inputs, states[owners], mask[owners], None).logits
+                logits = first.logits[owners]
+                if len(targets[-1]) > 1:
+                    cache = copy.deepcopy(first.cache)  # a forward pass changes the cache it is given
+                    cache.reorder_cache(torch.tensor(owners))
+                    inputs = self._padded([target[:-1] for target in targets])
+                    logits = torch.cat([logits, self._decode(inputs, states[owners], mask[owners], cache).logits], 1)
                 scores.update(zip(indices, map(Likelihood.of, logits, targets), strict=True))
         return [scores[index] for index in range(len(requests))]
 
     @torch.inference_mode()
     def generate(self, prompts: Sequence[np.ndarray], finished: Finished) -> list[list[int]]:
         continuations: list[list[int]] = [[] for _ in prompts]
-        for batch, states, mask in self._encoded(prompts, 1, "Generating"):
+        for batch, states, mask in self._encoded(prompts, "Generating"):
             tokens, cache, live = torch.full((len(batch), 1), self.start, device=mask.device), None, set(batch)
             while live:
                 output = self._decode(tokens, states, mask, cache)
@@ -55,12 +63,12 @@ class EncoderDecoderEngine:
         return continuations
 
     def _encoded(
-        self, prompts: Sequence[np.ndarray], rows_each: int, description: str
+        self, prompts: Sequence[np.ndarray], description: str
     ) -> Iterator[tuple[list[int], torch.Tensor, torch.Tensor]]:
         """Yields the prompts' indices, their states [prompts, length, width], and the mask of their real tokens."""
         lengths = [len(prompt) for prompt in prompts]
         with progress.steps(description, len(prompts), "prompts") as advance:
-            for batch in batches_by_length(lengths, range(len(prompts)), BATCH_TOKENS // rows_each):
+            for batch in batches_by_length(lengths, range(len(prompts)), BATCH_TOKENS):
                 mask = self._padded([np.ones(lengths[index]) for index in batch])
                 tokens = self._padded([prompts[index] for index in batch])
                 yield batch, self.network.get_encoder()(input_ids=tokens, attention_mask=mask).last_hidden_state, mask

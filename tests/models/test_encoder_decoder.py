@@ -18,7 +18,7 @@ def folder(tmp_path_factory):
 def test_scores_equal_the_models_own_loss_one_request_at_a_time(folder, batch_tokens, monkeypatch):
     monkeypatch.setattr(encoder_decoder, "BATCH_TOKENS", batch_tokens)
     model, network = nshot.load_language_model(folder), AutoModelForSeq2SeqLM.from_pretrained(folder).eval()
-    pairs = [(prompt, label) for prompt in PROMPTS for label in (" y", " not at all")]
+    pairs = [(prompt, label) for prompt in PROMPTS for label in (" y", " not at all", "y")]
     for (prompt, label), score in zip(pairs, model.loglikelihoods(pairs), strict=True):
         targets = torch.tensor([model.tokenizer(label, add_special_tokens=False)["input_ids"]])
         loss = network(torch.tensor([model.tokenizer(prompt)["input_ids"]]), labels=targets).loss
