@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 
 from nshot import paths
 from nshot.errors import NshotError
+from nshot.example import Example
 from nshot.methods.saving import Saved
 from nshot.methods.transfer import top_layer
+from nshot.methods.transfer.heads import TextClassifier
 from nshot.models.lower_layers import LowerLayers
 from nshot.models.shared import Shared
 from nshot.runner.experiment import grid_of
@@ -94,3 +97,17 @@ def test_tuning_in_the_default_precision_agrees_with_float32(fitted):
     _, [exact] = fitted("de", [4])
     assert not np.allclose(scores(plain, inputs), scores(tuned, inputs), atol=1e-3)
     assert np.mean(scores(tuned, inputs).argmax(1) == scores(exact, inputs).argmax(1)) > 0.9
+
+
+@pytest.mark.parametrize(("shots", "learnt"), [("aabb", [0.8, 0.2]), ("abbb", [0.25, 0.75])])
+def test_on_unreadable_texts_the_sources_class_shares_stay_unless_the_shots_have_their_own(shots, learnt):
+    head = TextClassifier(2, ["a", "b"]).eval()
+    head.linear.weight.data = torch.eye(2)
+    support, source = ([Example(label=label) for label in labels] for labels in (shots, "a" * 799 + "b" * 199))
+    frozen, vector = top_layer.head_for_tuning(head, support, source), torch.zeros(1, 2, requires_grad=True)
+    optimiser = torch.optim.SGD([vector], lr=0.3)
+    for _ in range(100):
+        optimiser.zero_grad()
+        frozen.loss(vector.expand(len(support), 2), support).backward()
+        optimiser.step()
+    assert head.linear(vector).softmax(1)[0].tolist() == pytest.approx(learnt, abs=1e-3)

@@ -114,7 +114,8 @@ class TransferLearner(Learner[Options]):
         self, encoder: Encoder, head: TextClassifier, support: Sequence[Example], seed: int
     ) -> FineTuned:
         setup, point = self.setup, self._checkpoint.point
-        top_layer.tune(encoder, head, support, setup.support_language, point.pooling, seed)
+        frozen_head = top_layer.head_for_tuning(head, support, self._checkpoint.source.examples)
+        top_layer.tune(encoder, frozen_head, support, setup.support_language, point.pooling, seed)
         tuned = {f"encoder.{name}": weights for name, weights in encoder.changing_weights_by_layer().items()}
         encoder.finish_training()
         vectors = VectorCache(lambda: encoder, setup.language, point.pooling)

@@ -6,6 +6,7 @@ still learn which words to read.
 
 import copy
 import random
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from math import ceil, sqrt
@@ -41,10 +42,24 @@ def is_good_enough(head: TextClassifier, vectors: torch.Tensor, support: Sequenc
     return mistakes <= min(FEW_MISTAKES, (1 - GOOD_ENOUGH) * len(support))
 
 
+def head_for_tuning(head: TextClassifier, support: Sequence[Example], source: Sequence[Example]) -> TextClassifier:
+    """A frozen copy. Equally many shots of each class say nothing of how common the classes are.
+
+    Yet a model would learn from them that all are equally common, and guess so wherever it cannot read a text. So the
+    copy divides its odds by the source's class sizes, and tuning then keeps those in the model (Menon et al. 2021).
+    """
+    frozen = copy.deepcopy(head).requires_grad_(False)
+    shots, sizes = (Counter(example.label for example in examples) for examples in (support, source))
+    if len({shots[label] for label in head.labels}) == 1:
+        log_sizes = torch.tensor([sizes[label] + 1.0 for label in head.labels]).log()
+        frozen.linear.bias -= (log_sizes - log_sizes.mean()).to(frozen.linear.bias)  # small logits round better
+    return frozen
+
+
 def tune(
     encoder: Encoder, head: TextClassifier, support: Sequence[Example], language: str, pooling: Pooling, seed: int
 ) -> None:
     batches = training.endless_batches(len(support), TEXTS_PER_STEP, random.Random(seed))
     steps = list(islice(batches, step_count(len(support))))
     settings = Hyperparameters(learning_rate=LEARNING_RATE, epochs=1, pooling=pooling, seed=seed)
-    training.train(encoder, copy.deepcopy(head).requires_grad_(False), support, language, settings, steps=steps)
+    training.train(encoder, head, support, language, settings, steps=steps)
