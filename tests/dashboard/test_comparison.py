@@ -112,11 +112,13 @@ def test_the_ids_of_rows_in_shared_links_keep_their_meaning():
 def test_no_two_systems_of_a_task_look_alike(scores):
     palette = style.Palette(scores)
     for results in series.grouped(scores, lambda result: result.task).values():
-        markers = {(r.system.method, facts(r.model).name): (r.is_published, palette.marker(r)) for r in results}
-        looks = [(marker["color"], marker["symbol"].removesuffix("-open")) for _, marker in markers.values()]
+        markers = {(r.system.method, facts(r.model).name): palette.marker(r) for r in results}
+        looks = [(marker["color"], marker["symbol"].removesuffix("-open")) for marker in markers.values()]
         assert len(set(looks)) == len(looks)
-        colours = [marker["color"] for is_published, marker in markers.values() if not is_published]
-        assert len(set(colours)) == len(colours)
+        systems = list({(r.system.method, facts(r.model).name): r for r in results}.values())
+        for start in range(len(systems)):
+            shown = systems[start : start + len(style.COLOURS)]
+            assert len({palette.for_chart(shown).marker(r)["color"] for r in shown}) == len(shown)
 
 
 @pytest.mark.parametrize(("task", "other", "dataset"), [("sib200", "mldoc", "MLDoc"), ("uner", "conll", "CoNLL")])

@@ -81,9 +81,10 @@ def _standing(rows: Sequence[Gain]) -> str:
 
 def figure(found: Gains, palette: style.Palette) -> style.Chart:
     rows = list(dict.fromkeys(row for own in found.values() for row in own))
-    traces = []
-    for number, own in enumerate(found.values()):
-        first, nudge = next(iter(own.values())).pairs[0][0], 0.25 * (number - (len(found) - 1) / 2)
+    firsts = [next(iter(own.values())).pairs[0][0] for own in found.values()]
+    palette, traces = palette.for_chart(firsts), []
+    for number, (first, own) in enumerate(zip(firsts, found.values(), strict=True)):
+        nudge = 0.25 * (number - (len(found) - 1) / 2)
         margins = [gain.estimate.margin for gain in own.values()]
         traces.append(
             {

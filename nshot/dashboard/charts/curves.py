@@ -55,7 +55,7 @@ def figure(
     }
     places = {code: style.place(number) for number, code in enumerate(names)}
 
-    lines, traces = _lines(list(x_values)), []
+    lines, palette, traces = _lines(list(x_values)), palette.for_chart(x_values), []
     drawn: Counter[tuple[str, str]] = Counter()
     for number, line in enumerate(lines):
         last = line[-1]

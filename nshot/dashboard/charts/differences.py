@@ -105,7 +105,7 @@ def figure(
         place |= {code: len(ticks) + number for number, code in enumerate(codes)}
         ticks += [style.text(languages.name(code)) for code in codes]
 
-    traces = []
+    palette, traces = palette.for_chart(rival.first for rival in rivals), []
     for number, rival in enumerate(rivals):
         pairs = [(rival.results[c], baseline.results[c]) for c in place if c in rival.results]
         repeat = sum(other.first.model == rival.first.model for other in rivals[:number])
@@ -119,6 +119,7 @@ def figure(
                 bars=False,
                 y=where if upright else gaps,
                 mode="markers+text",
+                cliponaxis=False,
                 marker=palette.marker(rival.first, size=9, repeat=repeat),
                 text=["≠" if why and not all(apart) else "" for why in apart],  # otherwise, the legend has the mark
                 textposition="middle right" if upright else "top center",

@@ -35,6 +35,7 @@ def _family(result: Result) -> str:
 def figure(sizes: dict[Result, float], palette: style.Palette, across: int) -> style.Chart:
     """Takes one language. There is a panel for each shot count, and a paper's models of one family form one line."""
     panels = grouped(sorted(sizes, key=lambda result: (result.shots, sizes[result])), lambda result: result.shots or 0)
+    palette = palette.for_chart(sizes)
     traces, legend_groups, families = [], dict[str, str](), dict[str, int]()
     for number, panel in enumerate(panels.values()):
         lines = grouped(panel, lambda r: (r.system.source, r.problem.split, _family(r)) if r.is_published else r.curve)

@@ -1,5 +1,6 @@
 """How charts look. They are plain dictionaries, since plotly's own objects take longer to build than to draw."""
 
+import copy
 import html
 import textwrap
 from collections import Counter, defaultdict
@@ -13,13 +14,12 @@ from nshot.store.results import Result
 
 Chart = dict[str, Any]
 
-COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00"),
-    *("#999933", "#8F55D6", "#8C564B", "#17BECF", "#C51B7D", "#4D9221"),
-    *("#56B4E9", "#A6761D", "#CC6677", "#44AA99", "#7B68C8"),
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#999933", "#8F55D6", "#8C564B", "#17BECF")
+"""Each has a hue of its own. The methods' come first, and are from Okabe and Ito's palette for colour-blind readers."""
+SYMBOLS = (
+    *("circle", "diamond", "square", "triangle-up", "triangle-down", "star", "cross", "hexagon"),
+    *("x", "triangle-left", "triangle-right", "bowtie"),
 )
-"""The methods' own come first, from Okabe and Ito's palette for colour-blind readers. The least alike follow."""
-SYMBOLS = ("circle", "diamond", "square", "triangle-up", "triangle-down", "star", "cross", "hexagon")
 GREY = "#8A8F98"
 BLUES = [[0, "#FAFCFE"], [0.5, "#C6E1F3"], [1, "#3F97D3"]]
 """Dark text is readable on all these shades."""
@@ -32,10 +32,10 @@ LINE = 19
 
 
 class Palette:
-    """A colour and a symbol for each method with each model, the same on every page whatever the filters.
+    """A colour and a symbol for each method with each model, the same on every page.
 
-    A method's own colour goes to its default model or, without results for that, to its first. No other system has it.
-    Two systems of one task share a colour only when the colours run out, and then their symbols differ.
+    A method's own colour goes to its default model or, without results for that, to its first. The other systems share
+    the remaining colours, with different symbols. `for_chart` parts those that meet in one chart.
     """
 
     def __init__(self, everything: Sequence[Result]) -> None:
@@ -57,6 +57,19 @@ class Palette:
             colour = min(free, key=colours.__getitem__)
             symbol = min(range(len(SYMBOLS)), key=lambda number: ((colour, number) in beside, symbols[number]))
             self._looks[system] = colour, symbol
+
+    def for_chart(self, results: Iterable[Result]) -> "Palette":
+        """A system whose colour is taken borrows one that the chart lacks, for as long as there are any."""
+        shown = set(map(_system, results))
+        own = copy.copy(self)
+        own._looks = {system: look for system, look in self._looks.items() if system in shown}
+        spare = [colour for colour in COLOURS if colour not in {colour for colour, _ in own._looks.values()}]
+        taken = set()
+        for system, (colour, symbol) in own._looks.items():
+            if colour in taken and spare:
+                own._looks[system] = spare.pop(), symbol
+            taken.add(colour)
+        return own
 
     def marker(self, result: Result, size: int = 8, repeat: int = 0) -> dict[str, Any]:
         """`repeat` counts the traces that a chart has of this system already."""
