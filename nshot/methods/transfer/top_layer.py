@@ -52,7 +52,7 @@ def head_for_tuning(head: TextClassifier, support: Sequence[Example], source: Se
     shots, sizes = (Counter(example.label for example in examples) for examples in (support, source))
     if len({shots[label] for label in head.labels}) == 1:
         log_sizes = torch.tensor([sizes[label] + 1.0 for label in head.labels]).log()
-        frozen.linear.bias -= (log_sizes - log_sizes.mean()).to(frozen.linear.bias)  # small logits round better
+        frozen.linear.bias.data -= (log_sizes - log_sizes.mean()).to(frozen.linear.bias)  # small logits round better
     return frozen
 
 
