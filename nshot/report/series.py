@@ -58,10 +58,14 @@ def calibrated(results: Iterable[Result], calibration: str) -> list[Result]:
 
 
 def without_lone_variants(results: Sequence[Result]) -> list[Result]:
-    """A shipped variant that was measured at a single shot count is not a curve."""
+    """A shipped variant that was measured at a single shot count is not a curve. Retrieval has no other chart."""
     counts = {curve: {r.shots for r in own} for curve, own in grouped(results, lambda result: result.curve).items()}
-    kept = [r for r in results if not (r.origin == "shipped" and r.system.choices and len(counts[r.curve]) == 1)]
-    return kept or list(results)
+
+    def is_lone(result: Result) -> bool:
+        is_variant = result.system.choices and not result.system.chose("demonstrations")
+        return result.origin == "shipped" and bool(is_variant) and len(counts[result.curve]) == 1
+
+    return [result for result in results if not is_lone(result)] or list(results)
 
 
 def why_apart(one: Result, other: Result) -> str:

@@ -183,3 +183,9 @@ def test_of_tied_scores_the_sentence_names_every_system_that_needs_the_fewest_sh
     sentence = best_in(results, "de")
     assert "is 90.0, with 0 shots:" in sentence
     assert [sentence.count(name) for name in ("mBERT", "XLM-R", "LaBSE")] == [1, 1, 1]
+
+
+def test_retrieved_demonstrations_are_drawn_beside_random_ones():
+    [chart] = opened("shots", task="trec", method="in-context").get("plotly_chart")
+    assert "8 most similar demonstrations" in chart.proto.spec
+    assert "8 random demonstrations" in chart.proto.spec
