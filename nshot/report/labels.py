@@ -216,5 +216,5 @@ def details(result: Result) -> list[str]:
         interval(result),
     ]
     if seen := other_labels(result):
-        lines.append(f"Besides its shots, it learns from {seen}.")
+        lines.append(f"Besides its shots, it learns from {seen}." if result.shots else f"It learns from {seen}.")
     return [line for line in (*lines, *notes(result)) if line]

@@ -12,7 +12,7 @@ Results = list[Result]
 
 
 def main_curves(results: Sequence[Result]) -> list[Results]:
-    """The user's own, each method's best, each paper's best few, and as many more as there is room for."""
+    """The user's own, each method's and each language's best, each paper's best few, and more if there is room."""
     curves = curves_of(results)
     if len(curves) <= MOST_MEASURED:
         return curves
@@ -24,6 +24,9 @@ def main_curves(results: Sequence[Result]) -> list[Results]:
     others = [curve for curve in entrants if curve not in chosen]
     others.sort(key=lambda curve: (curve[0].model != curve[0].method.default_model, -curve[-1].value))
     chosen += others[: max(0, MOST_MEASURED - len(chosen))]
+    by_language = grouped((result for curve in entrants for result in curve), lambda result: result.language)
+    leaders = {max(own, key=lambda result: result.value).curve for own in by_language.values()}
+    chosen += [curve for curve in entrants if curve[0].curve in leaders and curve not in chosen]
     for source in dict.fromkeys(curve[0].system.source for curve in curves if curve[0].is_published):
         chosen += _best_first([curve for curve in curves if curve[0].system.source == source])[:MOST_OF_A_PAPER]
     return chosen

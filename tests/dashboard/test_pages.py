@@ -189,3 +189,9 @@ def test_retrieved_demonstrations_are_drawn_beside_random_ones():
     [chart] = opened("shots", task="trec", method="in-context").get("plotly_chart")
     assert "8 most similar demonstrations" in chart.proto.spec
     assert "8 random demonstrations" in chart.proto.spec
+
+
+def test_the_main_curves_include_the_best_one_of_each_language_shown():
+    best = max(r.value for r in stored(task="sib200", language="de", origin="shipped") if r.is_headline)
+    app = opened("shots", task="sib200", language=["de", "sw"])
+    assert any(f"in German is {best:.1f}" in element.value for element in app.markdown)
