@@ -32,7 +32,7 @@ SETS = _picture(
     _dots([(45, 78), (75, 78), (105, 78)], ORANGE),
     *(_words(x, y, "?", size=18) for x in (200, 230, 260, 290) for y in (45, 85)),
     _words(160, 62, "→", size=16),
-    _words(75, 124, "Support: 3 shots per class"),
+    _words(75, 124, "A 3-shot support set"),
     _words(245, 124, "Queries"),
 )
 PROTOTYPES = _picture(
