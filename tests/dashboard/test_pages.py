@@ -195,3 +195,7 @@ def test_the_main_curves_include_the_best_one_of_each_language_shown():
     best = max(r.value for r in stored(task="sib200", language="de", origin="shipped") if r.is_headline)
     app = opened("shots", task="sib200", language=["de", "sw"])
     assert any(f"in German is {best:.1f}" in element.value for element in app.markdown)
+
+
+def test_the_examples_open_on_default_settings_and_not_on_the_luckiest_training():
+    assert not any("training seed" in element.value for element in opened("examples").markdown)

@@ -94,7 +94,9 @@ def mistakes(result: Result, run: StoredRun, texts: RunTexts) -> None:
 def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: RunTexts, kind: str) -> None:
     st.subheader("Where two systems disagree", anchor=False)
     names = {key: labels.full_name(rival) for key, rival in rivals.items()}
-    closest = max(rivals, key=lambda key: (rivals[key].shots == result.shots, rivals[key].value))
+    closest = max(
+        rivals, key=lambda key: (rivals[key].shots == result.shots, not rivals[key].system.choices, rivals[key].value)
+    )
     other = rivals[
         links.one("Other system", "against", list(rivals), names.__getitem__, closest, point_id(result), width=480)
     ]
