@@ -26,7 +26,7 @@ section(
 section(
     "QuickFit",
     pictures.QUICKFIT,
-    "nshot's own classifier starts from the **names** of the classes, so it needs no labelled examples. Any such "
+    "nshot's own classifier starts from the **names** of the classes, so it can work without examples. Labelled "
     "examples correct that start, unlabelled texts show where each class lies, and the model that reads the texts is "
     "briefly tuned where that may help.",
     "your-data",

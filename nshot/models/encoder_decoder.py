@@ -32,7 +32,7 @@ class EncoderDecoderEngine:
         scores: dict[int, Likelihood] = {}
         for batch, states, mask in self._encoded(contexts, "Scoring"):
             # The first step projects each prompt for the decoder's attention, which is most of the decoder's work.
-            first = self._decode(torch.full((len(batch), 1), self.start, device=mask.device), states, mask, None)
+            first = self._decode(self._start_tokens(len(batch)), states, mask, None)
             rows = [(row, index) for row, number in enumerate(batch) for index in groups[number]]
             rows.sort(key=lambda row: requests[row[1]].scored)
             size = max(1, BATCH_TOKENS // mask.shape[1])
@@ -52,7 +52,7 @@ class EncoderDecoderEngine:
     def generate(self, prompts: Sequence[np.ndarray], finished: Finished) -> list[list[int]]:
         continuations: list[list[int]] = [[] for _ in prompts]
         for batch, states, mask in self._encoded(prompts, "Generating"):
-            tokens, cache, live = torch.full((len(batch), 1), self.start, device=mask.device), None, set(batch)
+            tokens, cache, live = self._start_tokens(len(batch)), None, set(batch)
             while live:
                 output = self._decode(tokens, states, mask, cache)
                 tokens, cache = output.logits[:, -1:].argmax(-1), output.cache
@@ -73,6 +73,9 @@ class EncoderDecoderEngine:
                 tokens = self._padded([prompts[index] for index in batch])
                 yield batch, self.network.get_encoder()(input_ids=tokens, attention_mask=mask).last_hidden_state, mask
                 advance(len(batch))
+
+    def _start_tokens(self, count: int) -> torch.Tensor:
+        return torch.full((count, 1), self.start, device=self.network.device)
 
     def _decode(self, tokens: torch.Tensor, states: torch.Tensor, mask: torch.Tensor, cache: Any) -> Any:
         inputs = {"decoder_input_ids": tokens, "encoder_outputs": (states,), "attention_mask": mask}

@@ -32,10 +32,10 @@ LINE = 19
 
 
 class Palette:
-    """A colour and a symbol for each method with each model, the same on every page.
+    """A colour and a symbol for each method with each model. The symbol is the same on every page.
 
     A method's own colour goes to its default model or, without results for that, to its first. The other systems share
-    the remaining colours, with different symbols. `for_chart` parts those that meet in one chart.
+    the remaining colours, with different symbols. Within one chart, `for_chart` gives each a colour of its own.
     """
 
     def __init__(self, everything: Sequence[Result]) -> None:
