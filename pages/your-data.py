@@ -19,8 +19,8 @@ limits = upload.bounds()
 kept = "Typed labels are also saved on this computer." if is_local() else "The server never stores them."
 st.caption(
     f"A column of texts, and perhaps one of labels. Up to {limits.rows:,} rows and {limits.classes} classes. Your "
-    f"browser keeps the labels that you type, and the file until the browser is closed. {kept} A shared link "
-    "has neither your file nor your labels."
+    f"browser keeps the labels that you type. It keeps the file too, until you press its Close button. {kept} "
+    "A shared link has neither your file nor your labels."
 )
 with st.container():
     reading, options = upload.reading_of("Your texts", upload.SUPPORT)
