@@ -40,9 +40,10 @@ _IN_MEMORY = """
 _ON_DISK = """
     CREATE TEMP VIEW run_details AS
     SELECT run_id, labels, support_ids, content_free, outcomes FROM read_parquet(getvariable('files'), filename = true)
-    WHERE (run_id, filename) IN (SELECT (run_id, file) FROM run_files);
+    WHERE ((run_id, filename) IN (SELECT (run_id, file) FROM run_files)) IS TRUE;
     CREATE TEMP VIEW outcomes AS SELECT run_id, unnest(outcomes, max_depth := 2) FROM run_details
 """
+"""Without `IS TRUE`, DuckDB makes the condition a join, for which it holds every outcome in memory."""
 
 
 class Provenance(NamedTuple):
