@@ -30,3 +30,15 @@ def test_a_command_is_quoted_for_every_shell_where_it_can_be():
     words = ["nshot", "my file.csv", "template='{text} =>'", "Größe", "", 'a "b" $HOME', "50%"]
     assert shlex.split(command_line(words)) == words
     assert command_line(words[:5]) == """nshot "my file.csv" "template='{text} =>'" Größe \"\""""
+
+
+def test_text_is_aligned_by_its_width_on_screen_and_cannot_command_the_terminal():
+    table = pd.DataFrame({"name": ["很好", "two\nlines", "\x1b[2Ja"], "value": [1.5, 20.25, None]})
+    assert writers.to_text(Sheet.of(table)).splitlines() == [
+        "name    value",
+        "─────────────",
+        "很好      1.5",
+        "two     20.25",
+        "lines",
+        " [2Ja",
+    ]

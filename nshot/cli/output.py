@@ -4,10 +4,6 @@ import sys
 from collections.abc import Sequence
 
 import pandas as pd
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from nshot import progress
 from nshot.cli.flags import Format
@@ -32,11 +28,7 @@ def print_table(table: pd.DataFrame, output: Format, footnotes: Sequence[str] = 
     if output in _WRITERS:
         sys.stdout.write(_WRITERS[output](sheet))
         return
-    columns = [Column(Text(own.name), justify="right" if own.kind == "number" else "left") for own in sheet.columns]
-    drawn = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for line in sheet.lines:
-        drawn.add_row(*(Text(cell.text) for cell in line.cells))
-    Console(width=10_000).print(drawn, crop=False)  # a narrow terminal should wrap lines, not cut numbers
+    sys.stdout.write(writers.to_text(sheet))
     for footnote in footnotes:
         progress.say(footnote)
 

@@ -1,16 +1,20 @@
-"""A table as CSV, JSON or Markdown."""
+"""A table as CSV, JSON, Markdown or text for a terminal."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable
 from functools import partial
+from itertools import zip_longest
 
 import pandas as pd
+from rich.cells import cell_len
 
 from nshot.export.sheet import Sheet
 
 _NUMBER = r"\s*[+-][\d.,]*([eE][+-]?\d+)?%?\s*"
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+"""All but the line break. A terminal would obey them."""
 
 
 def looks_like_formula(text: str) -> bool:
@@ -72,3 +76,26 @@ def to_markdown(sheet: Sheet) -> str:
 
 def escape_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|$~&:#])", r"\\\1", " ".join(text.split()))
+
+
+def to_text(sheet: Sheet) -> str:
+    """Aligned columns under a ruled header. rich's own tables take a millisecond for each row."""
+    header = [_terminal_lines(column.name) for column in sheet.columns]
+    rows = [header, *([_terminal_lines(cell.text) for cell in line.cells] for line in sheet.lines)]
+    lines = [line for row in rows for line in zip_longest(*row, fillvalue="")]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def aligned(line: tuple[str, ...]) -> str:
+        cells = []
+        for text, width, column in zip(line, widths, sheet.columns, strict=True):
+            padding = " " * (width - cell_len(text))
+            cells.append(padding + text if column.kind == "number" else text + padding)
+        return "   ".join(cells).rstrip() + "\n"
+
+    drawn = list(map(aligned, lines))
+    drawn.insert(max(map(len, header), default=0), "─" * (sum(widths) + 3 * (len(widths) - 1)) + "\n")
+    return "".join(drawn)
+
+
+def _terminal_lines(text: str) -> list[str]:
+    return _CONTROL_CHARACTERS.sub(" ", text).split("\n")
