@@ -5,7 +5,7 @@ from nshot.dashboard.examples import sections
 from nshot.dashboard.examples.stored_run import seeds_of, stored_run
 from nshot.export.writers import escape_markdown
 from nshot.report import labels
-from nshot.report.series import grouped
+from nshot.report.series import grouped, preference
 
 navigation.enter()
 everything = filters.visible().results
@@ -21,7 +21,7 @@ with st.container(horizontal=True):  # a link may name a result alone, and that 
 
     by_id = grouped(results, lambda result: str(result.result_id))
     names = {key: labels.full_name(own[0]) for key, own in by_id.items()}
-    default = max(by_id, key=lambda key: (not by_id[key][0].system.choices, by_id[key][0].value))
+    default = max(by_id, key=lambda key: preference(by_id[key][0]))
     chosen = links.one("Result", "result", list(by_id), names.__getitem__, default, f"{task}-{language}", width=360)
     calibrations = {result.system.calibration: result for result in by_id[chosen]}
     offered = [name for name in labels.CALIBRATIONS if name in calibrations]

@@ -71,6 +71,8 @@ class Choice:
     name: str
     value: str
     caption: str = field(compare=False)
+    is_shown_alone: bool = field(default=False, compare=False)
+    """A shipped system with this choice belongs on a chart of shots even if it was measured at a single count."""
 
 
 @dataclass(frozen=True)

@@ -58,14 +58,19 @@ def calibrated(results: Iterable[Result], calibration: str) -> list[Result]:
 
 
 def without_lone_variants(results: Sequence[Result]) -> list[Result]:
-    """A shipped variant that was measured at a single shot count is not a curve. Retrieval has no other chart."""
+    """A shipped variant that was measured at a single shot count is not a curve."""
     counts = {curve: {r.shots for r in own} for curve, own in grouped(results, lambda result: result.curve).items()}
 
     def is_lone(result: Result) -> bool:
-        is_variant = result.system.choices and not result.system.chose("demonstrations")
+        is_variant = result.system.choices and not any(own.is_shown_alone for own in result.system.choices)
         return result.origin == "shipped" and bool(is_variant) and len(counts[result.curve]) == 1
 
     return [result for result in results if not is_lone(result)] or list(results)
+
+
+def preference(result: Result) -> tuple[bool, float]:
+    """Sorts the best result with default settings last. The best of many variants would be partly luck."""
+    return not result.system.choices, result.value
 
 
 def why_apart(one: Result, other: Result) -> str:

@@ -19,6 +19,7 @@ from nshot.export.sheet import Sheet, without_empty_columns
 from nshot.export.writers import escape_markdown
 from nshot.metrics.outcomes import COPIED, RIGHT
 from nshot.report import labels
+from nshot.report.series import preference
 from nshot.store.results import Result
 from nshot.store.significance import LEVEL, p_value
 from nshot.tasks import all_tasks
@@ -94,9 +95,7 @@ def mistakes(result: Result, run: StoredRun, texts: RunTexts) -> None:
 def against(result: Result, run: StoredRun, rivals: dict[str, Result], texts: RunTexts, kind: str) -> None:
     st.subheader("Where two systems disagree", anchor=False)
     names = {key: labels.full_name(rival) for key, rival in rivals.items()}
-    closest = max(
-        rivals, key=lambda key: (rivals[key].shots == result.shots, not rivals[key].system.choices, rivals[key].value)
-    )
+    closest = max(rivals, key=lambda key: (rivals[key].shots == result.shots, preference(rivals[key])))
     other = rivals[
         links.one("Other system", "against", list(rivals), names.__getitem__, closest, point_id(result), width=480)
     ]

@@ -85,10 +85,12 @@ def edited() -> Draft:
                     title,
                     getattr(draft, name),
                     _key(name),
-                    f"{explained} It needs labels.",
+                    explained,
                     links.changed,
                     disabled=not draft.labels,
                 )
+        if not draft.labels:
+            st.caption("These two need labels to choose among. Without any, the model writes its answer.")
     with right:
         changes["demonstrations"] = demonstrations.edited(draft.has_pairs, most_characters())
     draft = draft.model_copy(update=changes)

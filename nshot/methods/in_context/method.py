@@ -104,7 +104,7 @@ class InContext(Method[Settings, Options]):
             found.append(Choice("chat", "true", "chat"))
         if count := options.demonstrations:
             caption = f"{count} {'most similar' if options.retrieval == 'similar' else 'random'} demonstrations"
-            found.append(Choice("demonstrations", f"{count} {options.retrieval}", caption))
+            found.append(Choice("demonstrations", f"{count} {options.retrieval}", caption, is_shown_alone=True))
         if changes := changed_parts(options, circumstances):
             found.append(Choice("prompt", digest(changes), f"prompt {digest(changes)[:6]}"))
         if options.thinking == "on":
