@@ -46,7 +46,7 @@ def scoring(folder: str) -> list[dict[str, Any]]:
     from lm_eval.models.huggingface import HFLM
 
     logging.getLogger("lm_eval").setLevel(logging.ERROR)
-    ours = nshot.load_language_model(folder, "bfloat16")
+    ours, exact = nshot.load_language_model(folder, "bfloat16"), nshot.load_language_model(folder, "float32")
     theirs = HFLM(folder, dtype="bfloat16", device=hardware.device().type, use_kernels=False)
     rows = []
     for count in (0, 32):
@@ -56,9 +56,11 @@ def scoring(folder: str) -> list[dict[str, Any]]:
         for theirs.batch_size_per_gpu in BATCH_SIZES if count == 0 else BATCH_SIZES[:2]:  # 256 long ones do not fit
             times[theirs.batch_size_per_gpu] = best_seconds(ask)
         best, fast = min(times, key=times.__getitem__), best_seconds(partial(ours.loglikelihoods, pairs))
-        gaps = np.abs(np.subtract(ours.loglikelihoods(pairs), [value for value, _ in ask()]))
+        scores = {"lm-eval": [value for value, _ in ask()], "nshot": ours.loglikelihoods(pairs)}
+        in_float32 = np.array(exact.loglikelihoods(pairs))
+        errors = {f"{name} from float32": f"{np.abs(own - in_float32).mean():.3f}" for name, own in scores.items()}
         timing = {"lm-eval s": times[best], "its batch": best, "nshot s": fast, "ratio": times[best] / fast}
-        rows.append({"demonstrations": count, **timing, "mean difference": gaps.mean()})
+        rows.append({"demonstrations": count, **timing, **errors})
     return rows
 
 

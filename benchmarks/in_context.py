@@ -15,7 +15,7 @@ import nshot
 from benchmarks.measuring import alone, product_rate, report, seconds
 from nshot import languages
 from nshot.methods.in_context.prompting import LocalPrompter
-from nshot.models import hardware, prefix_tree
+from nshot.models import hardware, onednn, prefix_tree
 from nshot.models.language_model import LanguageModel
 from nshot.tasks import TaskData, get_task
 from nshot.tasks.prompts import declared_prompt, fill
@@ -79,11 +79,11 @@ def harness(name: str, labels: list[str], longest: int) -> Callable[[list[str], 
 
 
 def needed_operations(model: LanguageModel, texts: list[str], labels: list[str]) -> float:
-    """Of the matrix products that no engine could leave out: each distinct prefix once, with no masked attention."""
+    """Of the matrix products for one pass over each distinct prefix, with no masked attention."""
     requests = model.requests([(text, label) for text in texts for label in labels])
     tree, tails = prefix_tree.build([r.tokens[:-1] for r in requests], [r.scored for r in requests])
     config, body = model.network.config, model.network.base_model
-    layers = [layer for layer in body.modules() if isinstance(layer, torch.nn.Linear | hardware.OneDnnLinear)]
+    layers = [layer for layer in body.modules() if isinstance(layer, torch.nn.Linear | onednn.Linear)]
     linear = sum(layer.weight.numel() for layer in layers) * len(tree)
     output = config.vocab_size * config.hidden_size * len(np.unique(np.concatenate(tails)))
     attention = 2 * config.hidden_size * config.num_hidden_layers * int((tree.positions + 1).sum())

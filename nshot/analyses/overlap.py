@@ -16,7 +16,7 @@ TASKS = ("sib200", "xnli", "uner", "ud-pos", "ud-parsing")
 
 def measure(model: ModelRef, tasks: Sequence[str] = TASKS) -> pd.DataFrame:
     """`by_type` counts each distinct subword once, and `by_token` counts every occurrence."""
-    tokenizer = model.load(AutoTokenizer)
+    tokenizer = model.load_tokenizer(AutoTokenizer)
     rows = []
     for task in map(get_task, tasks):
         data = TaskData(task)

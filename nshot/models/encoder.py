@@ -13,7 +13,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_N
 
 from nshot.errors import NshotError, unknown
 from nshot.example import Example
-from nshot.models import hardware
+from nshot.models import hardware, onednn
 from nshot.models.hub import ModelRef, plain_errors
 from nshot.models.lower_layers import LowerLayers, layers_of
 from nshot.models.sentence_pipeline import SentencePipeline
@@ -48,7 +48,7 @@ class Encoder:
     def __init__(self, model: ModelRef, precision: Precision = "mixed", published: bool = False) -> None:
         self._pipeline = SentencePipeline(model) if published else None
         self.name, self.folder = model.name, model.folder
-        config, self.tokenizer = model.load(AutoConfig), model.load(AutoTokenizer)
+        config, self.tokenizer = model.load(AutoConfig), model.load_tokenizer(AutoTokenizer)
         # Newer sentence encoders are language models that have been trained further.
         is_language_model = config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.keys() - _MASKED_MODELS.keys()
         has_no_vectors = config.is_encoder_decoder or (is_language_model and not model.is_sentence_encoder())
@@ -97,7 +97,8 @@ class Encoder:
     def finish_training(self) -> None:
         self.network.eval().requires_grad_(False)
         if hardware.prefers_onednn():
-            hardware.speed_up_inference(self.network, self.dtype)
+            onednn.use_products(self.network, self.dtype)
+            onednn.fuse_activations(self.network)
 
     def lower_layers(self, count: int) -> LowerLayers | None:
         """None for an encoder that cannot be split."""

@@ -2,22 +2,15 @@
 
 import platform
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 import transformers
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers.activations import GELUActivation, NewGELUActivation, SiLUActivation
-from transformers.pytorch_utils import Conv1D
 
+from nshot.models import onednn
 from nshot.models.settings import Precision
-
-_FUNCTION_AFTER = {"dense": "intermediate_act_fn", "c_fc": "act", "gate_proj": "act_fn"}
-"""In BERT, GPT-2 and Llama, and their kin: a layer, and the function that is applied straight after it."""
-_IN_ONEDNN = {GELUActivation: ("gelu", "none"), NewGELUActivation: ("gelu", "tanh"), SiLUActivation: ("swish", "")}
-_PRIVATE_OPERATORS = ("_linear_pointwise", "_reorder_linear_weight")
-"""Where a version of torch lacks one, its public products are used."""
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -65,7 +58,7 @@ def describe(dtype: torch.dtype) -> dict[str, str]:
 
 def has_onednn() -> bool:
     x86 = platform.machine().lower() in ("x86_64", "amd64")
-    has_operators = all(hasattr(torch.ops.mkldnn, name) for name in _PRIVATE_OPERATORS)
+    has_operators = all(hasattr(torch.ops.mkldnn, name) for name in onednn.PRIVATE_OPERATORS)
     return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available() and has_operators
 
 
@@ -74,64 +67,9 @@ def prefers_onednn() -> bool:
     return has_onednn() and bool(torch.cpu.get_capabilities().get("avx512_f"))
 
 
-def onednn_product(inputs: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    """inputs @ weight.T"""
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, None, "none", [], "")
-
-
-class OneDnnLinear(nn.Module):
-    """A frozen linear layer that runs in oneDNN.
-
-    torch sends float32 products to MKL, which leaves half of an AMD processor's width unused.
-    """
-
-    weight: torch.Tensor
-    bias: torch.Tensor | None
-    operand: torch.Tensor
-    """The weight, in the product's type and layout."""
-
-    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.dtype = dtype
-        self.out_features, self.in_features = weight.shape
-        self.activation = ("none", "")
-        """oneDNN's name for a function that is applied while the product is still in cache, and its variant."""
-        weight = operand = weight.detach().contiguous()
-        if dtype != weight.dtype:  # the conversion makes a copy anyway, so lay that out as oneDNN likes it
-            operand = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), 1024)
-        # As buffers, they are shared by a copy of the modules. torch cannot copy a tensor in oneDNN's layout.
-        self.register_buffer("weight", weight, persistent=False)
-        self.register_buffer("operand", operand, persistent=False)
-        self.register_buffer("bias", None if bias is None else bias.detach().to(dtype), persistent=False)
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        inputs = inputs.to(self.dtype).contiguous()
-        if not inputs.numel():
-            return inputs.new_empty(*inputs.shape[:-1], self.out_features)
-        function, variant = self.activation
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.operand, self.bias, function, [], variant)
-
-
-def use_onednn_products(network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
-    """Swaps linear layers for oneDNN's, which compute the same. No gradient can pass through them afterwards."""
-    for name, child in network.named_children():
-        if type(child) is nn.Linear:
-            setattr(network, name, OneDnnLinear(child.weight, child.bias, dtype))
-        elif isinstance(child, Conv1D):
-            setattr(network, name, OneDnnLinear(child.weight.T, child.bias, dtype))
-        else:
-            use_onednn_products(child, dtype)
-
-
-def speed_up_inference(network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
-    """Uses oneDNN's products, and fuses each with its activation. Only for networks with nothing between the two."""
-    use_onednn_products(network, dtype)
-    for module in list(network.modules()):
-        for layer_name, function_name in _FUNCTION_AFTER.items():
-            layer, function = getattr(module, layer_name, None), type(getattr(module, function_name, None))
-            if isinstance(layer, OneDnnLinear) and function in _IN_ONEDNN:
-                layer.activation = _IN_ONEDNN[function]
-                setattr(module, function_name, nn.Identity())
+def products_in_training(dtype: torch.dtype) -> AbstractContextManager:
+    """torch sends products in 16 bits to oneDNN by itself."""
+    return onednn.WithGradients() if dtype == torch.float32 and prefers_onednn() else nullcontext()
 
 
 def product_rate(dtype: torch.dtype, seconds: float) -> float:
@@ -140,7 +78,7 @@ def product_rate(dtype: torch.dtype, seconds: float) -> float:
     stock = nn.Linear(768, 3072, dtype=dtype, device=device()).requires_grad_(False)
     products: list[nn.Module] = [stock]
     if has_onednn():
-        products.append(OneDnnLinear(stock.weight.float(), stock.bias, dtype))
+        products.append(onednn.Linear(stock.weight.float(), stock.bias, dtype, keep_weight=False))
     rates = []
     for product in products:
         product(rows)

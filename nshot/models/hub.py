@@ -38,6 +38,12 @@ class ModelRef:
         with plain_errors(self.name):
             return loader.from_pretrained(self.folder or self.name, trust_remote_code=False, **where, **options)
 
+    def load_tokenizer(self, loader: Any) -> Any:
+        """transformers would ask the Hub for lists of files each time. The weights come after the tokenizer's files."""
+        wanted = ("tokenizer.json", "tokenizer_config.json")
+        is_downloaded = not self.folder and all(_cached(self.name, self.revision, name) for name in wanted)
+        return self.load(loader, local_files_only=bool(is_downloaded and self.downloaded_weights()))
+
     def files(self) -> dict[str, Path]:
         """The files of a folder that make up the model, by their names within it."""
         return _model_files(self.folder) if self.folder else {}
@@ -109,6 +115,10 @@ def _check_connection(model: str, revision: str | None) -> None:
         raise errors.LocalEntryNotFoundError(str(error)) from error
     except (httpx2.TransportError, errors.HfHubHTTPError):
         return  # the download tries again, or says what is wrong
+
+
+def _cached(model: str, revision: str, name: str) -> bool:
+    return isinstance(huggingface_hub.try_to_load_from_cache(model, name, revision=revision), str)
 
 
 @cache

@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 
 from nshot.errors import NshotError
-from nshot.models import attention, hardware
+from nshot.models import attention, hardware, onednn
 from nshot.models.batched import BatchedEngine
 from nshot.models.encoder_decoder import EncoderDecoderEngine
 from nshot.models.engine import Engine, Request
@@ -19,19 +19,20 @@ from nshot.models.hub import ModelRef
 from nshot.models.known import WINDOW_SETTINGS, window_of
 from nshot.models.packed import PackedEngine, can_pack
 from nshot.models.settings import Dtype
-
-TEXTS_AT_ONCE = 64
-"""The tokenizer's output takes far more memory than the ids that are kept of it."""
+from nshot.models.shared_starts import common_start, tokenize_after
+from nshot.models.windows import TEXTS_AT_ONCE
 
 
 def engine_for(network: Any) -> Engine:
     in_onednn = network.dtype == torch.float32 and hardware.prefers_onednn()
     if not can_pack(network.config):
         if in_onednn:
-            hardware.use_onednn_products(network)
+            onednn.use_products(network)
         return EncoderDecoderEngine(network) if network.config.is_encoder_decoder else BatchedEngine(network)
     if in_onednn:
-        hardware.speed_up_inference(network)
+        onednn.use_products(network.base_model, keep_weights=False)
+        onednn.use_products(network)  # the output layer, which often shares its weights with the embeddings
+        onednn.fuse_activations(network)
         if network.config.model_type not in attention.UNSUITED:
             network.set_attn_implementation(attention.NAME)
     return PackedEngine(network)
@@ -46,7 +47,7 @@ class LanguageModel:
         if config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES and not decodes:
             raise NshotError(f"{model.name} is an encoder, and cannot continue a prompt. Try openai-community/gpt2.")
         self.name = model.name
-        self.tokenizer = model.load(AutoTokenizer)
+        self.tokenizer = model.load_tokenizer(AutoTokenizer)
         self._causal = not config.is_encoder_decoder
         loader = AutoModelForCausalLM if self._causal else AutoModelForSeq2SeqLM
         self.network = model.load_network(loader, dtype=getattr(torch, dtype)).to(hardware.device()).eval()
@@ -67,21 +68,22 @@ class LanguageModel:
 
     def requests(self, pairs: Sequence[tuple[str, str]]) -> list[Request]:
         """A context's trailing whitespace belongs to the continuation, so the two are encoded together and then cut."""
-        contexts = list(dict.fromkeys(context.rstrip() for context, _ in pairs))
+        if not all(continuation for _, continuation in pairs):
+            raise NshotError("A continuation is empty, so it has no likelihood. Give it some text.")
+        pairs = [(context.rstrip(), context[len(context.rstrip()) :] + rest) for context, rest in pairs]
+        contexts = list(dict.fromkeys(context for context, _ in pairs))
         encoded = dict(zip(contexts, self.encode(contexts), strict=True))
-        joints = self.encode([context + continuation if self._causal else "" for context, continuation in pairs])
+        joints = tokenize_after(self._encode_whole, encoded, pairs) if self._causal else [np.empty(0)] * len(pairs)
         requests = []
         for (context, continuation), joint in zip(pairs, joints, strict=True):
-            if not continuation:
-                raise NshotError("A continuation is empty, so it has no likelihood. Give it some text.")
-            start = encoded[context.rstrip()]
-            if self._causal and len(joint) > len(start) and np.array_equal(joint[: len(start)], start):
+            start = encoded[context]
+            if len(joint) > len(start) and np.array_equal(joint[: len(start)], start):
                 requests.append(Request(joint, len(joint) - len(start)))
                 continue
-            rest = self._ids([context[len(context.rstrip()) :] + continuation])[0]
+            rest = self._ids([continuation])[0]
             if not rest:
                 raise NshotError(f"{self.name} has no tokens for the continuation {continuation!r}. Use another.")
-            split_apart = self._causal and bool(context.strip())
+            split_apart = self._causal and bool(context)
             requests.append(Request(np.append(start, rest).astype(np.int32), len(rest), split_apart))
         return requests
 
@@ -117,15 +119,11 @@ class LanguageModel:
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """With one BOS if the tokenizer adds one. An empty text becomes BOS, or failing that EOS."""
-        encoded = []
-        for start in range(0, len(texts), TEXTS_AT_ONCE):
-            for ids in self._ids(texts[start : start + TEXTS_AT_ONCE], special=not self._causal):
-                if self.adds_bos and ids[:1] != [self._bos]:
-                    ids = [self._bos, *ids]
-                encoded.append(
-                    np.array(ids or [self.tokenizer.eos_token_id if self._bos is None else self._bos], np.int32)
-                )
-        return encoded
+        if len(texts) < 2:
+            return self._encode_whole(texts)
+        shared = common_start(texts)
+        [tokens] = self._encode_whole([shared])
+        return tokenize_after(self._encode_whole, {shared: tokens}, [(shared, text[len(shared) :]) for text in texts])
 
     def chat(self, turns: Sequence[str]) -> str:
         """The user's and the assistant's turns in the model's template, up to where its next answer starts."""
@@ -143,6 +141,17 @@ class LanguageModel:
     def describe(self) -> dict[str, str]:
         engine = type(self.engine).__name__
         return hardware.describe(self.network.dtype) | {"engine": engine, "adds_bos": str(self.adds_bos).lower()}
+
+    def _encode_whole(self, texts: Sequence[str]) -> list[np.ndarray]:
+        encoded = []
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            for ids in self._ids(texts[start : start + TEXTS_AT_ONCE], special=not self._causal):
+                if self.adds_bos and ids[:1] != [self._bos]:
+                    ids = [self._bos, *ids]
+                encoded.append(
+                    np.array(ids or [self.tokenizer.eos_token_id if self._bos is None else self._bos], np.int32)
+                )
+        return encoded
 
     def _ids(self, texts: Sequence[str], special: bool = False) -> list[list[int]]:
         with self._lock:

@@ -95,7 +95,8 @@ def train(
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * share
 
-            vectors = vectors_of([windows[index] for index in steps[step]], language, settings.pooling)
+            with hardware.products_in_training(encoder.dtype):
+                vectors = vectors_of([windows[index] for index in steps[step]], language, settings.pooling)
             with hardware.autocast(encoder.dtype):
                 loss = head.loss(vectors, [examples[index] for index in steps[step]]) / rows_per_step
             if not loss.isfinite():

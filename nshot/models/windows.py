@@ -2,11 +2,13 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import dropwhile
+from itertools import dropwhile, groupby, islice
 from typing import Any
 
+TEXTS_AT_ONCE = 64
+"""The tokenizer's output takes far more memory than the ids that are kept of it."""
 BARE_SPACES = ["▁", "Ġ"]
 """SentencePiece's and byte-level tokenizers' pieces for a space. A word is read from its first piece after these."""
 
@@ -34,12 +36,21 @@ def for_language(tokenizer: Any, language: str) -> Any:
 def text_windows(tokenizer: Any, texts: Sequence[tuple[str, str]], length: int) -> list[list[Window]]:
     """Texts, each with its second text or "". What exceeds `length` tokens is cut, and marked so."""
     windows = []
-    for first, second in texts:
-        encoded = tokenizer(first, second or None, split_special_tokens=True)
-        if cut := len(encoded["input_ids"]) > length:
-            encoded = tokenizer(first, second or None, split_special_tokens=True, truncation=True, max_length=length)
-        windows.append([Window(encoded["input_ids"], encoded.get("token_type_ids"), cut=cut)])
+    for _, alike in groupby(texts, lambda text: bool(text[1])):
+        while batch := list(islice(alike, TEXTS_AT_ONCE)):
+            for text, window in zip(batch, _tokenized(tokenizer, batch, length + 1), strict=True):
+                if len(window.tokens) > length:
+                    window = replace(_tokenized(tokenizer, [text], length)[0], cut=True)
+                windows.append([window])
     return windows
+
+
+def _tokenized(tokenizer: Any, texts: Sequence[tuple[str, str]], length: int) -> list[Window]:
+    """Either all the texts have a second one, or none has."""
+    firsts, seconds = map(list, zip(*texts, strict=True))
+    options = {"split_special_tokens": True, "return_attention_mask": False, "truncation": True, "max_length": length}
+    encoded = tokenizer(firsts, seconds if seconds[0] else None, **options)
+    return list(map(Window, encoded["input_ids"], encoded.get("token_type_ids") or [None] * len(texts)))
 
 
 def sentence_windows(tokenizer: Any, sentences: Sequence[Sequence[str]], length: int) -> list[list[Window]]:

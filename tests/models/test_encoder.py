@@ -7,7 +7,7 @@ from nshot.example import Example
 from nshot.models.encoder import Encoder
 from nshot.models.hardware import BitDropout
 from nshot.models.hub import find_model
-from nshot.models.windows import parts_with_little_padding, sentence_windows, size
+from nshot.models.windows import parts_with_little_padding, sentence_windows, size, text_windows
 from tests import tiny
 
 
@@ -85,3 +85,10 @@ def test_the_fast_dropout_drops_its_share_and_keeps_the_mean():
     dropped = BitDropout(0.1)(torch.ones(200_001))
     assert float((dropped == 0).float().mean()) == pytest.approx(0.1, abs=0.003)
     assert float(dropped.mean()) == pytest.approx(1, abs=0.004)
+
+
+def test_texts_and_pairs_in_any_order_are_read_as_each_is_alone(encoder):
+    texts = [("a " * words, "b " * (words % 3 * 20)) for words in range(0, 70)] + [("c", "")] * 70
+    for (first, second), [window] in zip(texts, text_windows(encoder.tokenizer, texts, 40), strict=True):
+        assert window.tokens == encoder.tokenizer(first, second or None, truncation=True, max_length=40)["input_ids"]
+        assert window.cut == (len(encoder.tokenizer(first, second or None)["input_ids"]) > 40)

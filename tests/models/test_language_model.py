@@ -8,7 +8,7 @@ from transformers import AutoModel, AutoModelForCausalLM
 
 import nshot
 from nshot.errors import NshotError
-from nshot.models import batched, hardware, packed
+from nshot.models import attention, batched, hardware, onednn, packed
 from nshot.models.engine import Request
 from nshot.models.hub import find_model
 from nshot.models.language_model import LanguageModel
@@ -64,6 +64,7 @@ def plain_continuations(folder, model, prompts, count):
 )
 def test_every_architecture_matches_one_plain_pass_per_request(model_type, changes, engine, tmp_path, monkeypatch):
     monkeypatch.setattr(packed, "CHUNK", 16)
+    monkeypatch.setattr(attention, "FEWEST_TOKENS", 8)
     folder = tiny.language_model(tmp_path, model_type, **changes)
     model = nshot.load_language_model(folder)
     assert isinstance(model.engine, engine)
@@ -78,11 +79,12 @@ def test_every_architecture_matches_one_plain_pass_per_request(model_type, chang
     ("model_type", "changes"), [(name, {}) for name in sorted(packed.PACKABLE)] + list(WINDOWS.items())
 )
 def test_onednn_and_torchs_own_products_give_the_same_scores(model_type, changes, tmp_path, monkeypatch):
+    monkeypatch.setattr(attention, "FEWEST_TOKENS", 1)
     folder, scores = tiny.language_model(tmp_path, model_type, **changes), []
     for prefers in (True, False):
         monkeypatch.setattr(hardware, "prefers_onednn", lambda prefers=prefers: prefers)
         model = LanguageModel(find_model(str(folder)))
-        assert any(isinstance(layer, hardware.OneDnnLinear) for layer in model.network.modules()) == prefers
+        assert any(isinstance(layer, onednn.Linear) for layer in model.network.modules()) == prefers
         scores.append(model.loglikelihoods(mixed_pairs()))
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
 
