@@ -13,7 +13,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_N
 
 from nshot.errors import NshotError, unknown
 from nshot.example import Example
-from nshot.models import hardware, onednn
+from nshot.models import encoder_attention, hardware, onednn
 from nshot.models.hub import ModelRef, plain_errors
 from nshot.models.lower_layers import LowerLayers, layers_of
 from nshot.models.sentence_pipeline import SentencePipeline
@@ -99,6 +99,8 @@ class Encoder:
         if hardware.prefers_onednn():
             onednn.use_products(self.network, self.dtype)
             onednn.fuse_activations(self.network)
+            if self.dtype == torch.bfloat16 and self.network.config.model_type in encoder_attention.SUITED:
+                self.network.set_attn_implementation(encoder_attention.NAME)
 
     def lower_layers(self, count: int) -> LowerLayers | None:
         """None for an encoder that cannot be split."""

@@ -61,7 +61,7 @@ def use_products(network: nn.Module, dtype: torch.dtype = torch.float32, keep_we
     """Swaps linear layers for oneDNN's, which compute the same. No gradient can pass through them afterwards."""
     for name in [name for name, _ in network.named_children()]:  # each old layer is freed as soon as it is replaced
         child = getattr(network, name)
-        if type(child) is nn.Linear:
+        if type(child) is nn.Linear or type(child).__name__ == "FalconLinear":  # other subclasses may compute otherwise
             setattr(network, name, Linear(child.weight, child.bias, dtype, keep_weights))
         elif isinstance(child, Conv1D):
             setattr(network, name, Linear(child.weight.T, child.bias, dtype, keep_weights))

@@ -4,6 +4,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModel, PreTrainedTokenizerFast
 
 from nshot.example import Example
+from nshot.models import encoder_attention
 from nshot.models.encoder import Encoder
 from nshot.models.hardware import BitDropout
 from nshot.models.hub import find_model
@@ -48,6 +49,25 @@ def test_every_word_of_a_long_sentence_gets_one_vector(encoder, count):
     assert first_subwords(encoder, words) == [word[0] for word in words]
     [vectors] = encoder.encode(encoder.windows([Example(words=tuple(words))]), "en", "first")
     assert vectors.shape == (len(words), 32)
+
+
+@pytest.mark.parametrize("family", encoder_attention.SUITED)
+@pytest.mark.parametrize("texts", [["a", "a much longer text than the other", "mid"], ["same", "size"]])
+def test_the_faster_attention_gives_the_stock_models_states_with_and_without_padding(tmp_path, family, texts):
+    encoder = Encoder(find_model(tiny.encoder(tmp_path, family, initializer_range=0.3)), "float32")
+    windows = encoder.windows([Example(text=text) for text in texts])
+    stock = encoder.encode(windows, "en", "mean")
+    encoder.network.set_attn_implementation(encoder_attention.NAME)
+    assert encoder.network.config._attn_implementation == encoder_attention.NAME
+    torch.testing.assert_close(encoder.encode(windows, "en", "mean"), stock, atol=1e-4, rtol=0)
+
+
+def test_mixed_precision_stays_close_to_float32(encoder, tmp_path):
+    mixed = Encoder(find_model(str(tmp_path)), "mixed")
+    mixed.finish_training()
+    windows = encoder.windows([Example(text=text) for text in ("a", "a much longer text than the other", "mid")])
+    exact, rounded = (torch.cat(own.encode(windows, "en", "mean")) for own in (encoder, mixed))
+    assert torch.cosine_similarity(exact, rounded).min() > 0.999
 
 
 @pytest.mark.parametrize("pooling", ["first", "mean"])
