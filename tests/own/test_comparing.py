@@ -70,7 +70,8 @@ def test_tf_idf_is_scikit_learns_pipeline_fitted_on_the_support_alone():
     examples = [example for example in nshot.read_examples("sample") if example.label]
     support, queries, labels = examples[:30], examples[30:], sorted({example.label for example in examples})
     vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 4), sublinear_tf=True)
-    model = LogisticRegression(C=10).fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
+    model = LogisticRegression(alpha=0.1) if "alpha" in LogisticRegression().get_params() else LogisticRegression(C=10)
+    model.fit(vectors.fit_transform(e.text for e in support), [e.label for e in support])
     theirs = model.predict_proba(vectors.transform(example.text for example in queries))
     method = get_method("tf-idf")
     learner = learner_for(method, method.find_model(None, None), Corpus(examples), Shared(), False, queries[:9])

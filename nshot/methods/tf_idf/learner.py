@@ -59,11 +59,12 @@ class TfIdfLearner(Learner[Options]):
         weights, biases = np.zeros((len(labels), len(features))), np.full(len(labels), -np.inf)
         biases[classes] = 0
         if len(classes) > 1:
-            model = LogisticRegression(C=self.setup.options.inverse_penalty)
+            # A weight on every text is the same as `C`, which scikit-learn deprecates from version 1.10.
+            model, text_weights = LogisticRegression(), np.full(len(targets), self.setup.options.inverse_penalty)
             with warnings.catch_warnings(), threadpool_limits(1, "blas"):  # on short vectors, threads triple the time
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 warnings.filterwarnings("ignore", "The number of unique classes")  # as it is with one shot
-                model.fit(weighting.transform(counts[:, features]), targets)
+                model.fit(weighting.transform(counts[:, features]), targets, text_weights)
             fitted = classes[-len(model.coef_) :]  # of two classes, scikit-learn weighs only the second
             weights[fitted], biases[fitted] = model.coef_, model.intercept_
         return Regression(self.setup, self._ngrams, tuple(labels), features, weighting.idf_, weights, biases)
