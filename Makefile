@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/nshot dashboard
 
 test: .venv/installed-dev
-	$(BIN)/pytest -m "not slow"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slow" --numprocesses 2 --dist worksteal
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
