@@ -1,6 +1,7 @@
 import csv
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 import nshot
@@ -9,6 +10,8 @@ from nshot import paths
 from nshot.drafts.draft import Draft
 from tests import toy
 from tests.stand_in_server import running
+
+pytestmark = pytest.mark.slow
 
 
 def prompt_in(page, number):

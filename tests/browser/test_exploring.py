@@ -2,10 +2,13 @@ import re
 from itertools import pairwise
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 import nshot
 from benchmarks.pages import choose, settled, shared_link
+
+pytestmark = pytest.mark.slow
 
 
 def downloaded(page, button):

@@ -10,6 +10,8 @@ from benchmarks.pages import settled, type_into
 from nshot import paths
 from tests import toy
 
+pytestmark = pytest.mark.slow
+
 CATEGORIES = ["kkkk", "qqqq", "wwww", "xxxx", "zzzz"]
 NAMES = "Categories, one on each line. A description may follow a colon and a space"
 

@@ -17,6 +17,8 @@ from nshot.tasks import sources
 from tests import tiny, toy
 from tests.conftest import DATASETS, stored
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_action_makes_one_entry_in_the_history_and_back_and_forward_restore_it(public_site, visit):
     page = visit(public_site)
